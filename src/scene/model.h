@@ -1,0 +1,135 @@
+// A scene as plain data, in glTF's conventions. Readers guarantee what the comments state; nothing checks it again.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/math.h"
+#include "svetlo/camera.h"
+
+namespace svetlo {
+
+/// The longest side of a texture.
+inline constexpr int kMaxTextureSide = 16384;
+
+/// A picture that stays encoded until a frame needs it.
+struct SourceImage {
+  std::string name;
+  Size size;               // 1 to kMaxTextureSide
+  bool has_alpha = false;  // false if every pixel is known to be opaque
+  size_t encoded_bytes = 0;
+  /// Fills `size` RGBA8 pixels, top row first, or throws `Error`. May be called from any thread, more than once.
+  std::function<void(std::span<uint8_t>)> decode;
+};
+
+enum class Wrap : uint8_t { kRepeat, kClamp, kMirror };
+
+struct Sampler {
+  Wrap wrap_u = Wrap::kRepeat;
+  Wrap wrap_v = Wrap::kRepeat;
+  bool nearest = false;  // when magnifying; minification is always filtered
+  bool operator==(const Sampler&) const = default;
+};
+
+/// How a material finds its place on a texture.
+struct UvMapping {
+  uint32_t set = 0;  // 0 or 1; a primitive that lacks the set reads (0, 0)
+  vec3 to_u{1, 0, 0};  // u' = dot(to_u, (u, v, 1))
+  vec3 to_v{0, 1, 0};
+  bool operator==(const UvMapping&) const = default;
+};
+
+struct TextureUse {
+  uint32_t image = 0;
+  Sampler sampler;
+  UvMapping mapping;
+};
+
+enum class AlphaMode : uint8_t { kOpaque, kMask, kBlend };
+
+/// The defaults are those of glTF's default material. Every number is finite and in its range.
+struct Material {
+  std::string name;
+  vec4 base_color{1};
+  float metallic = 1;
+  float roughness = 1;
+  float specular = 1;  // scales the dielectric reflection; 0 leaves a Lambertian surface
+  vec3 emission{0};    // cd/m²
+  float normal_scale = 1;
+  float occlusion_strength = 1;
+  AlphaMode alpha_mode = AlphaMode::kOpaque;
+  float alpha_cutoff = 0.5F;
+  bool double_sided = false;
+  bool unlit = false;
+  std::optional<TextureUse> base_color_texture;
+  std::optional<TextureUse> metallic_roughness_texture;
+  std::optional<TextureUse> normal_texture;
+  std::optional<TextureUse> occlusion_texture;
+  std::optional<TextureUse> emission_texture;
+};
+
+/// Triangles of one material. Each attribute is empty or as long as `positions`, and all values are finite.
+struct Primitive {
+  std::vector<vec3> positions;
+  std::vector<vec3> normals;   // unit or zero; where there is none, the face's own is used
+  std::vector<vec4> tangents;  // w is the handedness, 1 or -1
+  std::array<std::vector<vec2>, 2> uvs;
+  std::vector<vec4> colors;       // linear
+  std::vector<uint32_t> indices;  // three to a triangle, counter-clockwise, in range
+  uint32_t material = 0;          // in range
+};
+
+struct Mesh {
+  std::string name;
+  std::vector<Primitive> primitives;
+};
+
+struct Instance {
+  std::string name;
+  uint32_t mesh = 0;
+  dmat4 world_from_mesh{1};  // affine and finite; may be mirrored or singular
+  uint8_t ray_mask = 0xFF;   // a ray sees the instance if their masks share a bit
+};
+
+struct Light {
+  enum class Type : uint8_t { kSun, kPoint, kSpot };
+
+  std::string name;
+  Type type = Type::kPoint;
+  vec3 intensity{1};  // lux for a sun, else candela; colour included
+  dvec3 position{0};
+  dvec3 direction{0, 0, -1};  // unit; the way that the light travels
+  double range = 0;           // 0 is unlimited
+  double inner_cone = 0;      // radians from the axis
+  double outer_cone = kPi / 4;
+  double sun_diameter = glm::radians(0.53);
+};
+
+struct Clip {
+  std::string name;
+  double seconds = 0;
+};
+
+struct Model {
+  std::vector<SourceImage> images;
+  std::vector<Material> materials;
+  std::vector<Mesh> meshes;
+  std::vector<Instance> instances;  // the `instance` output is the index here plus one
+  std::vector<Light> lights;
+  std::vector<Camera> cameras;
+  std::vector<Clip> clips;
+  std::vector<std::string> warnings;  // what the file holds that the picture will not show
+};
+
+/// Radiance from all round, equirectangular: u = 0.5 + atan2(z, x) / 2pi, +Y in the top row.
+struct EnvironmentMap {
+  Size size;
+  std::vector<vec3> radiance;  // finite and not negative
+};
+
+}  // namespace svetlo
