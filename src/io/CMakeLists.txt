@@ -1,0 +1,30 @@
+find_package(simdjson REQUIRED)
+find_package(OpenEXR 3.1 REQUIRED)
+pkg_check_modules(deflate REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
+pkg_check_modules(spng REQUIRED IMPORTED_TARGET GLOBAL spng)
+pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
+
+add_library(svetlo_io STATIC
+  environment_file.cpp
+  exr.cpp
+  file.cpp
+  frame_file.cpp
+  gltf.cpp
+  gltf/accessor.cpp
+  gltf/document.cpp
+  gltf/extensions.cpp
+  gltf/hierarchy.cpp
+  gltf/materials.cpp
+  gltf/meshes.cpp
+  gltf/nodes.cpp
+  gltf/uri.cpp
+  image.cpp
+  json.cpp
+  nerf_cameras.cpp
+  npz.cpp
+  png.cpp
+  pose.cpp
+  rgbe.cpp)
+target_link_libraries(svetlo_io
+  PUBLIC svetlo_core
+  PRIVATE simdjson::simdjson OpenEXR::OpenEXR PkgConfig::deflate PkgConfig::spng PkgConfig::turbojpeg)

@@ -4,7 +4,12 @@
 #include <filesystem>
 #include <span>
 
+#include "io/bytes.h"
+
 namespace svetlo {
+
+/// All of a regular file. It is copied, not mapped: images are decoded long after, when the file may have changed.
+SharedBytes read_file(const std::filesystem::path& path);
 
 /// Writes the pieces in order under a temporary name beside `path`, then renames, so that `path` is never partial.
 /// Creates missing folders.

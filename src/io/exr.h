@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+#include "io/bytes.h"
+#include "scene/model.h"
+#include "svetlo/frame.h"
+
+namespace svetlo {
+
+inline constexpr std::string_view kExrSignature = "v/1\x01";
+
+/// The data window of the R, G and B channels, or of Y. Values are as stored, so they may not be finite.
+EnvironmentMap decode_exr(Bytes bytes);
+
+/// One lossless part. The layers are distinct and of one size.
+void write_exr(const std::filesystem::path& path, std::span<const Layer> layers);
+
+}  // namespace svetlo

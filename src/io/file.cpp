@@ -1,0 +1,131 @@
+#include "io/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "core/fail.h"
+
+namespace svetlo {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Passes on a system call's result, unless it is a failure.
+template <class T>
+T checked(T result) {
+  if (result < 0) throw std::system_error(errno, std::generic_category());
+  return result;
+}
+
+template <class Call>
+size_t uninterrupted(const Call& transfer) {
+  for (;;) {
+    const ssize_t count = transfer();
+    if (count >= 0 || errno != EINTR) return checked(count);
+  }
+}
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(checked(number)) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() {
+    if (number_ >= 0) ::close(number_);
+  }
+
+  [[nodiscard]] int get() const { return number_; }
+
+  /// Network file systems report a full disk only here.
+  void close() { checked(::close(std::exchange(number_, -1))); }
+
+ private:
+  int number_;
+};
+
+/// A new file that is removed again unless it is given its final name.
+class TemporaryFile {
+ public:
+  explicit TemporaryFile(const fs::path& folder) : file_(create_in(folder)) {}
+  ~TemporaryFile() {
+    if (!path_.empty()) unlink(path_.c_str());
+  }
+
+  void append(Bytes bytes) {
+    while (!bytes.empty()) {
+      bytes = bytes.subspan(uninterrupted([&] { return write(file_.get(), bytes.data(), bytes.size()); }));
+    }
+  }
+
+  void rename_to(const fs::path& path) {
+    file_.close();
+    fs::rename(path_, path);
+    path_.clear();
+  }
+
+ private:
+  // Machines that share a folder may share a process id too, so only O_EXCL makes the name ours.
+  int create_in(const fs::path& folder) {
+    static std::atomic<uint64_t> serial = 0;
+    for (;;) {
+      path_ = folder / fmt::format(".svetlo-{}-{}.tmp", getpid(), serial++);
+      const int number = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+      if (number >= 0 || errno != EEXIST) return number;
+    }
+  }
+
+  fs::path path_;
+  Descriptor file_;
+};
+
+[[noreturn]] void cannot_read(const fs::path& path, std::string_view cause) {
+  fail(ErrorKind::kBadInput, "cannot read {}: {}", path.string(), cause);
+}
+
+[[noreturn]] void cannot_write(const fs::path& path, std::string_view cause) {
+  fail(ErrorKind::kCannotWrite, "cannot write {}: {}", path.string(), cause);
+}
+
+}  // namespace
+
+SharedBytes read_file(const fs::path& path) try {
+  // Without O_NONBLOCK, opening a pipe would wait for a writer.
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  struct stat status{};
+  checked(fstat(file.get(), &status));
+  if (!S_ISREG(status.st_mode)) cannot_read(path, "it is not a regular file");
+
+  const auto size = static_cast<size_t>(status.st_size);
+  Block block = allocate_block(size);
+  for (size_t done = 0; done < size;) {
+    const size_t count = uninterrupted([&] { return read(file.get(), block.get() + done, size - done); });
+    if (count == 0) cannot_read(path, "it shrank while it was being read");
+    done += count;
+  }
+  return {std::move(block), size};
+} catch (const std::system_error& error) {
+  cannot_read(path, error.code().message());
+} catch (const std::bad_alloc&) {
+  fail(ErrorKind::kLimit, "{} does not fit in memory", path.string());
+}
+
+void write_file(const fs::path& path, std::span<const Bytes> pieces) try {
+  // Renaming would replace a device or a link itself, not write through it.
+  const fs::file_status existing = fs::symlink_status(path);
+  if (fs::exists(existing) && !fs::is_regular_file(existing)) cannot_write(path, "it exists and is not a regular file");
+  if (path.has_parent_path()) fs::create_directories(path.parent_path());
+
+  TemporaryFile file(path.parent_path());
+  for (const Bytes piece : pieces) file.append(piece);
+  file.rename_to(path);
+} catch (const std::system_error& error) {
+  cannot_write(path, error.code().message());
+}
+
+}  // namespace svetlo

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "io/gltf/document.h"
+
+namespace svetlo::gltf {
+
+enum class ComponentType { kInt8 = 5120, kUint8, kInt16, kUint16, kUint32 = 5125, kFloat };
+
+struct Range {
+  size_t first = 0;
+  size_t count = 0;
+};
+
+/// What a field expects of the accessor that it names.
+struct Usage {
+  int min_components;
+  int max_components;
+  bool always_normalized = false;  // integers are fractions even if the file forgets to say so
+};
+
+inline constexpr Usage kScalar{1, 1};
+inline constexpr Usage kVec2{2, 2};
+inline constexpr Usage kVec3{3, 3};
+inline constexpr Usage kVec4{4, 4};
+inline constexpr Usage kColor{3, 4, true};
+
+/// A typed array whose every byte has been found to lie inside its buffer. Construction allocates nothing for it.
+class Accessor {
+ public:
+  /// `reference` is the field that holds the accessor's index.
+  Accessor(const Document& document, const Json& reference, Usage usage);
+
+  [[nodiscard]] size_t count() const { return count_; }
+
+  /// Finite values, as `float` or a float vector. Components that the accessor lacks are 1.
+  template <class Element>
+  [[nodiscard]] std::vector<Element> read(Range range) const;
+
+  [[nodiscard]] std::vector<uint32_t> read_indices() const;
+
+ private:
+  /// Elements in memory. Without data, all are zero.
+  struct Array {
+    const std::byte* data = nullptr;
+    size_t stride = 0;
+    ComponentType type = ComponentType::kFloat;
+    int components = 1;
+    bool normalized = false;
+
+    void locate(const Document& document, const Json& owner, size_t count);
+    template <class Element>
+    std::vector<Element> convert(Range range) const;
+  };
+
+  template <class Element>
+  std::vector<Element> read_with_sparse(Range range) const;
+
+  Json reference_;
+  Json json_;
+  size_t count_;
+  Array dense_;
+  size_t sparse_count_ = 0;
+  Array sparse_indices_;
+  Array sparse_values_;
+};
+
+}  // namespace svetlo::gltf

@@ -1,0 +1,55 @@
+#include "io/gltf/extensions.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+namespace svetlo::gltf {
+namespace {
+
+constexpr auto kHonoured = std::to_array<std::string_view>({
+    "KHR_lights_punctual",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_specular",
+    "KHR_materials_unlit",
+    "KHR_mesh_quantization",
+    "KHR_texture_transform",
+});
+
+/// Metadata, alternatives to the default look, and compressed copies of data that the file also holds plainly.
+constexpr auto kInvisibleIfOptional = std::to_array<std::string_view>({
+    "EXT_meshopt_compression",
+    "EXT_texture_avif",
+    "EXT_texture_webp",
+    "KHR_animation_pointer",
+    "KHR_draco_mesh_compression",
+    "KHR_materials_variants",
+    "KHR_meshopt_compression",
+    "KHR_texture_basisu",
+    "KHR_xmp",
+    "KHR_xmp_json_ld",
+    "MSFT_lod",
+    "MSFT_texture_dds",
+});
+
+std::set<std::string_view> unhonoured(const Json& names) {
+  std::set<std::string_view> result;
+  for (const Json& name : names.items()) {
+    if (std::ranges::count(kHonoured, name.text()) == 0) result.insert(name.text());
+  }
+  return result;
+}
+
+}  // namespace
+
+void check_extensions(const Document& document, Warnings& warnings) {
+  const Json required = document["extensionsRequired"];
+  if (const auto names = unhonoured(required); !names.empty()) {
+    required.reject("{} {} not supported", fmt::join(names, " and "), names.size() == 1 ? "is" : "are");
+  }
+  for (const std::string_view name : unhonoured(document["extensionsUsed"])) {
+    if (std::ranges::count(kInvisibleIfOptional, name) == 0) warnings.push_back(fmt::format("{} is ignored", name));
+  }
+}
+
+}  // namespace svetlo::gltf

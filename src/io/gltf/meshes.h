@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "core/thread_pool.h"
+#include "io/gltf/document.h"
+#include "scene/model.h"
+
+namespace svetlo::gltf {
+
+/// Fills `model.meshes` with the triangles of `meshes`. `model.materials` holds the file's materials, and gains the
+/// default one if a primitive needs it.
+void read_meshes(const Document& document, std::span<const Json> meshes, ThreadPool& pool, Model& model);
+
+}  // namespace svetlo::gltf
