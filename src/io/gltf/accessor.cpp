@@ -14,6 +14,11 @@ constexpr size_t kMaxBufferlessCount = size_t{1} << 24;
 
 constexpr std::array<std::string_view, 4> kTypeNames{"SCALAR", "VEC2", "VEC3", "VEC4"};
 
+template <class Element>
+constexpr int kWidth = 1;
+template <int N>
+constexpr int kWidth<glm::vec<N, float>> = N;
+
 /// Calls `visit` with a zero of the C++ type.
 template <class Visit>
 auto with_component(ComponentType type, const Visit& visit) {
@@ -114,22 +119,21 @@ void Accessor::Array::locate(const Document& document, const Json& owner, size_t
 template <class Element>
 std::vector<Element> Accessor::Array::convert(Range range) const {
   using Out = std::conditional_t<std::is_integral_v<Element>, Element, float>;
-  using Components = std::array<Out, sizeof(Element) / sizeof(Out)>;
-  constexpr int kWidth = std::tuple_size_v<Components>;
+  using Components = std::array<Out, kWidth<Element>>;
   // With no data, every element is read from the same zeros.
   static constexpr Components kZeros{};
   const std::byte* source = data != nullptr ? data + range.first * stride : std::as_bytes(std::span(kZeros)).data();
 
   return with_component(type, [&]<class In>(In) {
     const bool is_aligned = reinterpret_cast<uintptr_t>(source) % alignof(Element) == 0;
-    if (std::is_same_v<In, Out> && components == kWidth && stride == sizeof(Element) && is_aligned) {
+    if (std::is_same_v<In, Out> && components == kWidth<Element> && stride == sizeof(Element) && is_aligned) {
       const auto* first = reinterpret_cast<const Element*>(source);
       return std::vector<Element>(first, first + range.count);
     }
     std::vector<Element> elements(range.count);
     for (Element& element : elements) {
       Components values;
-      for (int index = 0; index < kWidth; ++index) {
+      for (int index = 0; index < kWidth<Element>; ++index) {
         const bool is_stored = index == 0 || index < components;
         values[index] = is_stored ? convert_component<Out>(load<In>(source + index * sizeof(In)), normalized) : 1;
       }
@@ -156,8 +160,7 @@ std::vector<Element> Accessor::read_with_sparse(Range range) const {
 template <class Element>
 std::vector<Element> Accessor::read(Range range) const {
   std::vector<Element> elements = read_with_sparse<Element>(range);
-  constexpr size_t kWidth = sizeof(Element) / sizeof(float);  // NOLINT(bugprone-sizeof-expression)
-  if (!all_finite({reinterpret_cast<const float*>(elements.data()), elements.size() * kWidth})) {
+  if (!all_finite({reinterpret_cast<const float*>(elements.data()), elements.size() * kWidth<Element>})) {
     reference_.reject("{} holds a number that is not finite", json_.path());
   }
   return elements;
