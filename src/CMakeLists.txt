@@ -1,6 +1,31 @@
-# One library for each folder, so that the build itself keeps the arrows between them pointing one way.
-add_library(svetlo_core STATIC core/cores.cpp core/frame.cpp core/memory.cpp core/thread_pool.cpp)
+# A library for each folder, linked only to those that it may use.
+add_library(svetlo_core STATIC core/camera.cpp core/cores.cpp core/frame.cpp core/memory.cpp core/parse.cpp
+                               core/settings.cpp core/thread_pool.cpp)
 target_include_directories(svetlo_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(svetlo_core PUBLIC fmt::fmt glm::glm Threads::Threads)
 
+add_library(svetlo_scene STATIC scene/bounds.cpp scene/environments.cpp scene/framing.cpp scene/shapes.cpp
+                                scene/still_life.cpp)
+target_link_libraries(svetlo_scene PUBLIC svetlo_core)
+
+add_library(svetlo_geometry STATIC geometry/clusters.cpp geometry/geometry.cpp geometry/tangents.cpp)
+target_link_libraries(svetlo_geometry PUBLIC svetlo_scene PRIVATE meshoptimizer::meshoptimizer)
+
+add_library(svetlo_graph STATIC graph/graph.cpp graph/plan.cpp)
+target_link_libraries(svetlo_graph PUBLIC svetlo_core)
+
+add_library(svetlo_passes STATIC passes/camera_view.cpp passes/environment_light.cpp passes/exposure.cpp passes/hybrid.cpp
+                                 passes/lighting.cpp passes/lights.cpp passes/materials.cpp passes/post.cpp
+                                 passes/scene_resources.cpp passes/visibility.cpp)
+target_link_libraries(svetlo_passes PUBLIC svetlo_graph svetlo_geometry)
+
+add_library(svetlo STATIC api/environment.cpp api/job.cpp api/job_cameras.cpp api/output_paths.cpp api/renderer.cpp
+                          api/reports.cpp api/scene.cpp)
+target_include_directories(svetlo PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(svetlo PRIVATE svetlo_cpu svetlo_io svetlo_passes)
+
 add_subdirectory(io)
+add_subdirectory(cpu)
+if(SVETLO_SPIRV)
+  add_subdirectory(vulkan)
+endif()

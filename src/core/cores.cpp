@@ -35,7 +35,8 @@ std::optional<int> cgroup_core_quota(const fs::path& membership, const fs::path&
     if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
     // A parent's quota binds too, and a container sees its own group at the root.
     for (fs::path group = fs::path(path).relative_path();; group = group.parent_path()) {
-      if (const auto quota = quota_in(root / controllers / group)) tightest = std::min(*quota, tightest.value_or(*quota));
+      if (const auto quota = quota_in(root / controllers / group))
+        tightest = std::min(*quota, tightest.value_or(*quota));
       if (group.empty()) break;
     }
   }

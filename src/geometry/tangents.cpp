@@ -10,7 +10,7 @@
 namespace svetlo {
 namespace {
 
-constexpr uint32_t kNone = UINT32_MAX;
+constexpr uint32_t kNoId = UINT32_MAX;
 
 /// Which way round a triangle lies on the texture. One with no area there goes along with its neighbours.
 enum Side : uint8_t { kPlain, kMirrored, kEitherSide };
@@ -75,14 +75,14 @@ std::vector<uint32_t> find_twins(const Primitive& mesh, std::span<const vec2> uv
     return std::bit_cast<std::array<uint64_t, 4>>(values);
   };
   std::vector<uint32_t> twins(mesh.positions.size());
-  std::vector<uint32_t> table(std::bit_ceil(2 * twins.size()), kNone);
+  std::vector<uint32_t> table(std::bit_ceil(2 * twins.size()), kNoId);
   for (uint32_t vertex = 0; vertex < twins.size(); ++vertex) {
     const auto key = key_of(vertex);
     uint64_t hash = 0;
     for (const uint64_t word : key) hash = std::rotl((hash ^ word) * 0x9E3779B97F4A7C15, 23);
     size_t slot = hash & (table.size() - 1);
-    while (table[slot] != kNone && key_of(table[slot]) != key) slot = (slot + 1) & (table.size() - 1);
-    if (table[slot] == kNone) table[slot] = vertex;
+    while (table[slot] != kNoId && key_of(table[slot]) != key) slot = (slot + 1) & (table.size() - 1);
+    if (table[slot] == kNoId) table[slot] = vertex;
     twins[vertex] = table[slot];
   }
   return twins;
@@ -143,13 +143,13 @@ Primitive with_tangents(const Primitive& primitive, uint32_t uv_set) {
     sides[vertex] = sums[kPlain] == vec3(0) && sums[kMirrored] != vec3(0) ? kMirrored : kPlain;
     mesh.tangents[vertex] = tangent_at(vertex, sides[vertex]);
   }
-  std::vector<uint32_t> copies(vertex_count, kNone);
+  std::vector<uint32_t> copies(vertex_count, kNoId);
   std::vector<uint32_t> copied;
   for (size_t corner = 0; corner < mesh.indices.size(); ++corner) {
     const uint32_t vertex = mesh.indices[corner];
     const Side side = votes.sides[corner / 3];
     if (side == kEitherSide || side == sides[vertex]) continue;
-    if (copies[vertex] == kNone) {
+    if (copies[vertex] == kNoId) {
       copies[vertex] = mesh.tangents.size();
       mesh.tangents.push_back(tangent_at(vertex, side));
       copied.push_back(vertex);

@@ -8,6 +8,7 @@
 #include "io/gltf/materials.h"
 #include "io/gltf/meshes.h"
 #include "io/gltf/nodes.h"
+#include "io/gltf/uri.h"
 
 namespace svetlo {
 namespace {
@@ -27,6 +28,18 @@ Clip read_clip(const gltf::Document& document, const Json& animation) {
   return clip;
 }
 
+/// Also those that the scene does not use: they are the user's all the same.
+std::vector<std::filesystem::path> files_of(const gltf::Document& document, const std::filesystem::path& path) {
+  std::vector<std::filesystem::path> files{path};
+  for (const char* list : {"buffers", "images"}) {
+    for (const Json& item : document[list].items()) {
+      const std::string_view uri = item["uri"].text_or("data:");
+      if (!gltf::is_data_uri(uri)) files.push_back(gltf::file_of_uri(uri, path.parent_path()));
+    }
+  }
+  return files;
+}
+
 }  // namespace
 
 Model read_gltf(const std::filesystem::path& path, ThreadPool& pool) {
@@ -37,6 +50,7 @@ Model read_gltf(const std::filesystem::path& path, ThreadPool& pool) {
   gltf::read_materials(document, pool, model);
   gltf::read_meshes(document, meshes, pool, model);
   for (const Json& animation : document["animations"].items()) model.clips.push_back(read_clip(document, animation));
+  model.source_files = files_of(document, path);
   return model;
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <span>
@@ -38,7 +39,7 @@ struct Sampler {
 
 /// How a material finds its place on a texture.
 struct UvMapping {
-  uint32_t set = 0;  // 0 or 1; a primitive that lacks the set reads (0, 0)
+  uint32_t set = 0;    // 0 or 1; a primitive that lacks the set reads (0, 0)
   vec3 to_u{1, 0, 0};  // u' = dot(to_u, (u, v, 1))
   vec3 to_v{0, 1, 0};
   bool operator==(const UvMapping&) const = default;
@@ -123,7 +124,8 @@ struct Model {
   std::vector<Light> lights;
   std::vector<Camera> cameras;
   std::vector<Clip> clips;
-  std::vector<std::string> warnings;  // what the file holds that the picture will not show
+  std::vector<std::filesystem::path> source_files;  // every file that it is made of, so that no output replaces one
+  std::vector<std::string> warnings;                // what the file holds that the picture will not show
 };
 
 /// Radiance from all round, equirectangular: u = 0.5 + atan2(z, x) / 2pi, +Y in the top row.

@@ -13,9 +13,8 @@ add_executable(io_tests
   image_test.cpp
   nerf_cameras_test.cpp
   support.cpp
-  tangents_test.cpp
-  ${PROJECT_SOURCE_DIR}/src/geometry/tangents.cpp)
+  tangents_test.cpp)
 target_compile_definitions(io_tests PRIVATE SVETLO_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
 target_link_libraries(io_tests PRIVATE
-  svetlo_io GTest::gmock GTest::gtest_main OpenEXR::OpenEXR PkgConfig::deflate PkgConfig::spng PkgConfig::turbojpeg)
+  svetlo_geometry svetlo_io GTest::gmock GTest::gtest_main OpenEXR::OpenEXR PkgConfig::deflate PkgConfig::spng PkgConfig::turbojpeg)
 gtest_discover_tests(io_tests)

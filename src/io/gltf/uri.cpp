@@ -65,7 +65,6 @@ std::string to_file_name(std::string_view uri) {
       name += uri[index] == '\\' ? '/' : uri[index];
     }
   }
-  if (name.empty() || name.find('\0') != std::string::npos) fail(ErrorKind::kBadInput, "not a file name");
   return name;
 }
 
@@ -77,6 +76,7 @@ fs::path resolve_under(const fs::path& folder, std::string_view uri) {
   const auto refuse = [&] { fail(ErrorKind::kBadInput, "'{}' is not a file under the model's own folder", uri); };
   // The name is judged before the disk is asked, so that messages tell nothing about what lies outside.
   const fs::path name = fs::path(to_file_name(uri)).lexically_normal();
+  if (name.empty() || name.native().find('\0') != std::string::npos) fail(ErrorKind::kBadInput, "not a file name");
   if (has_scheme(uri) || name.is_absolute() || climbs_out(name)) refuse();
   try {
     const fs::path real = fs::weakly_canonical(folder / name);
@@ -92,5 +92,7 @@ fs::path resolve_under(const fs::path& folder, std::string_view uri) {
 SharedBytes read_uri(std::string_view uri, const fs::path& folder) {
   return is_data_uri(uri) ? read_data_uri(uri) : read_file(resolve_under(folder, uri));
 }
+
+fs::path file_of_uri(std::string_view uri, const fs::path& folder) { return folder / to_file_name(uri); }
 
 }  // namespace svetlo::gltf

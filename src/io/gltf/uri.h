@@ -13,4 +13,7 @@ inline bool is_data_uri(std::string_view uri) { return uri.starts_with("data:");
 /// however it is reached, is refused.
 SharedBytes read_uri(std::string_view uri, const std::filesystem::path& folder);
 
+/// Where a URI that is not `data:` would lead. The disk is not asked.
+std::filesystem::path file_of_uri(std::string_view uri, const std::filesystem::path& folder);
+
 }  // namespace svetlo::gltf

@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <cstdio>
+
+#include "progress_bar.h"
+#include "render_options.h"
+#include "svetlo/error.h"
+#include "svetlo/reports.h"
+
+namespace svetlo::cli {
+namespace {
+
+void print(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) == EOF || std::fflush(stdout) != 0) {
+    throw Error(ErrorKind::kCannotWrite, "cannot write to standard output");
+  }
+}
+
+void warn(std::string_view warning) { fmt::print(stderr, "svetlo: warning: {}\n", printable(warning)); }
+
+void render(const RenderOptions& options) {
+  JobStats stats;
+  {
+    ProgressBar bar;
+    stats = run_job(options.job, {warn, [&](size_t done, size_t total) { bar.show(done, total); }});
+  }
+  if (const double stops = stats.frames[0].exposure; !options.job.settings.exposure && stops != 0) {
+    fmt::print(stderr, "automatic exposure: {:+.1f} stops\n", stops);
+  }
+  if (!stats.files.empty()) {
+    fmt::print(stderr, "wrote {}{}\n", printable(stats.files[0].string()),
+               stats.files.size() > 1 ? fmt::format(" and {} more", stats.files.size() - 1) : "");
+  }
+  if (options.prints_stats) print(to_json(stats));
+}
+
+void describe(const std::optional<std::string>& path, bool as_json) {
+  const Scene scene = path ? Scene::load(*path) : Scene::built_in();
+  for (const std::string& warning : scene.warnings()) warn(warning);
+  print(as_json ? to_json(scene.info()) : to_text(scene.info()));
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Svetlo renders 3D scenes on a CPU, with no GPU or display.", "svetlo");
+  app.set_version_flag("--version", "svetlo " SVETLO_VERSION);
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(36);
+
+  RenderOptions options;
+  CLI::App* render_command = app.add_subcommand("render", "Render a scene to pictures or arrays");
+  add_render_options(*render_command, options);
+
+  std::optional<std::string> path;
+  bool as_json = false;
+  CLI::App* info_command = app.add_subcommand("info", "Say what a scene holds");
+  info_command->add_option("scene", path, "a glTF or GLB file; default: the built-in scene");
+  CLI::App* settings_command = app.add_subcommand("settings", "List what --set takes");
+  for (CLI::App* command : {info_command, settings_command}) command->add_flag("--json", as_json, "print JSON");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : static_cast<int>(ErrorKind::kUsage);
+  }
+
+  if (render_command->parsed()) {
+    render(options);
+  } else if (info_command->parsed()) {
+    describe(path, as_json);
+  } else if (settings_command->parsed()) {
+    print(as_json ? to_json(setting_table()) : to_text(setting_table()));
+  } else {
+    std::fputs(app.help().c_str(), stderr);
+    return static_cast<int>(ErrorKind::kUsage);
+  }
+  return 0;
+}
+
+int report(ErrorKind kind, std::string_view message) {
+  std::fputs(("svetlo: " + printable(message) + "\n").c_str(), stderr);
+  return static_cast<int>(kind);
+}
+
+}  // namespace
+}  // namespace svetlo::cli
+
+int main(int argc, char** argv) {
+  using svetlo::ErrorKind;
+  try {
+    return svetlo::cli::run(argc, argv);
+  } catch (const svetlo::Error& error) {
+    return svetlo::cli::report(error.kind(), error.what());
+  } catch (const std::bad_alloc&) {
+    return svetlo::cli::report(ErrorKind::kLimit, "out of memory");
+  } catch (const std::exception& error) {
+    return svetlo::cli::report(ErrorKind::kInternal, error.what());
+  }
+}

@@ -1,0 +1,135 @@
+#include "render_options.h"
+
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "svetlo/error.h"
+
+namespace svetlo::cli {
+namespace {
+
+using Text = const std::string&;
+
+// Values reach the library as text, so that it alone decides what they mean.
+class Group {
+ public:
+  Group(CLI::App& command, std::string title) : command_(command), title_(std::move(title)) {}
+
+  CLI::Option* add(Text name, Text form, Text help, const std::function<void(Text)>& apply) {
+    return command_.add_option_function<std::string>(name, apply, help)
+        ->type_name(form)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+        ->group(title_);
+  }
+
+  template <class Target, class Value>
+  CLI::Option* add(Text name, Text form, Text help, Target& target,
+                   Value (*parse)(std::string_view, std::string_view)) {
+    return add(name, form, help, [&target, name, parse](Text text) { target = parse(text, name); });
+  }
+
+  template <class Target>
+  CLI::Option* add_plain(Text name, Text form, Text help, Target& target) {
+    return command_.add_option(name, target, help)
+        ->type_name(form)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+        ->group(title_);
+  }
+
+  CLI::Option* add_repeated(Text name, Text form, Text help, const std::function<void(Text)>& apply) {
+    return command_.add_option(name, help)
+        ->each(apply)
+        ->type_name(form)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->group(title_);
+  }
+
+  void add_flag(Text name, Text help, bool& target) { command_.add_flag(name, target, help)->group(title_); }
+
+ private:
+  CLI::App& command_;
+  std::string title_;
+};
+
+void add_output_options(CLI::App& command, RenderOptions& options) {
+  Job& job = options.job;
+  Group group(command, "Output");
+  group.add_plain("-o,--output", "PATH", ".png, .exr or .npz; may hold {name}, {aov}, {frame}, {frame:04} or ####",
+                  job.output);
+  group.add_flag("--no-output", "render every frame in full and write no picture", job.no_output);
+  group.add("--size", "WxH", "default: 1024x1024, or the camera's own aspect or size", job.size, parse_size);
+  group
+      .add_repeated("--aov", "LIST", "of color, hdr, depth, normal, instance; default: color, or hdr for .exr",
+                    [&](Text name) { job.aovs.push_back(parse_aov(name)); })
+      ->delimiter(',');
+  group.add("--stats", "PATH", "times and counts as JSON; - for standard output", [&](Text path) {
+    options.prints_stats = path == "-";
+    if (!options.prints_stats) job.stats_file = path;
+  });
+}
+
+void add_camera_options(CLI::App& command, CameraOptions& view) {
+  Group group(command, "Camera (default: the file's first, else automatic)");
+  group.add("--eye", "X,Y,Z", "in the file's own coordinates", view.eye, parse_vector);
+  group.add("--target", "X,Y,Z", "default: the model's centre", view.target, parse_vector);
+  group.add("--up", "X,Y,Z", "default: 0,1,0", view.up, parse_vector);
+  group.add("--fov", "DEG", "full vertical angle", view.fov, parse_number);
+  group.add("--ortho", "HEIGHT", "an orthographic view, this many scene units high", view.ortho, parse_number);
+  group.add("--orbit", "AZIMUTH,ELEVATION", "frame the model from this direction; default: 30,20", view.orbit,
+            parse_orbit);
+  group.add_plain("--camera", "NAME_OR_INDEX", "a camera in the file", view.camera);
+  group.add("--cameras", "FILE", "a frame for each pose of NeRF's transforms.json",
+            [&](Text path) { view.cameras = path; });
+  group.add_plain("--turntable", "N", "N frames round the model", view.turntable);
+}
+
+void add_light_options(CLI::App& command, Stage& stage) {
+  Group group(command, "Light");
+  group.add("--env", "NAME|R,G,B|FILE", "studio (default), sky, none, a radiance, or an equirectangular .hdr or .exr",
+            [&](Text text) { stage.environment = Environment::parse(text); });
+  group.add("--env-intensity", "K", "scales the environment", stage.environment_intensity, parse_number);
+  group.add("--env-rotation", "DEG", "turns the environment about +Y", stage.environment_rotation, parse_number);
+  const auto sun = [&stage]() -> Sun& { return stage.sun ? *stage.sun : stage.sun.emplace(); };
+  CLI::Option* direction = group.add("--sun", "X,Y,Z", "adds a sun in this direction",
+                                     [=](Text text) { sun().direction = parse_vector(text, "--sun"); });
+  group
+      .add("--sun-intensity", "E", "irradiance on a facing surface; default: 5",
+           [=](Text text) { sun().intensity = parse_number(text, "--sun-intensity"); })
+      ->needs(direction);
+  group
+      .add("--sun-angle", "DEG", "diameter; default: 0.53",
+           [=](Text text) { sun().angle = parse_number(text, "--sun-angle"); })
+      ->needs(direction);
+  group.add("--background", "env|transparent|#RRGGBB", "default: transparent under studio, else env",
+            [&](Text text) { stage.background = Background::parse(text); });
+  group.add_flag("--ground", "an invisible floor that catches shadows", stage.ground);
+}
+
+void add_engine_options(CLI::App& command, Job& job) {
+  Group group(command, "Rendering");
+  group.add("--pipeline", "hybrid", "rasterised visibility, deferred shading, traced effects",
+            [&](Text text) { job.settings.set("pipeline", text); });
+  group.add("--quality", "high|realtime", "high (default): each frame converges by itself; realtime: one pass a frame",
+            [&](Text text) { job.settings.set("quality", text); });
+  group.add_repeated("--set", "KEY=VALUE", "any of `svetlo settings`; repeatable", [&](Text text) {
+    const size_t equals = text.find('=');
+    if (equals == std::string::npos)
+      throw Error(ErrorKind::kUsage, "--set: '" + text + "' is not of the form KEY=VALUE");
+    job.settings.set(text.substr(0, equals), text.substr(equals + 1));
+  });
+  group.add_plain("--device", "auto|cpu[:SET]", "SET is avx512, avx2, sse4 or neon; default: the fastest", job.device);
+  group.add_plain("--threads", "N", "default: all that affinity and the cgroup's quota allow", job.threads);
+}
+
+}  // namespace
+
+void add_render_options(CLI::App& command, RenderOptions& options) {
+  command.add_option_function<std::string>(
+      "scene", [&](Text path) { options.job.scene = path; }, "a glTF or GLB file; default: the built-in scene");
+  add_output_options(command, options);
+  add_camera_options(command, options.job.view);
+  add_light_options(command, options.job.stage);
+  add_engine_options(command, options.job);
+}
+
+}  // namespace svetlo::cli

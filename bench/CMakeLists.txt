@@ -1,0 +1,10 @@
+# The benchmark's own code always builds, so that it is linted and cannot rot. Only the peer needs Embree.
+add_library(svetlo_ray_bench OBJECT ray_bench.cpp)
+target_link_libraries(svetlo_ray_bench PUBLIC svetlo_cpu svetlo_io svetlo_passes)
+
+find_package(embree 4.4 QUIET)
+if(embree_FOUND)
+  add_executable(ray_bench embree_peer.cpp)
+  target_link_libraries(ray_bench PRIVATE svetlo_ray_bench embree)
+  target_compile_options(ray_bench PRIVATE -march=native -mprefer-vector-width=512)
+endif()

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "svetlo/camera.h"
+
+namespace svetlo {
+
+struct Model;
+
+/// What a scene holds. Indices into `instances` and `materials`, plus one, are their ids in the outputs.
+struct SceneInfo {
+  struct Clip {
+    std::string name;
+    double seconds;
+  };
+  struct Bounds {
+    Vector min;
+    Vector max;
+  };
+
+  uint64_t triangles = 0;  ///< of all instances
+  uint64_t distinct_triangles = 0;
+  uint64_t vertices = 0;
+  size_t meshes = 0;
+  size_t textures = 0;
+  size_t lights = 0;
+  std::optional<Bounds> bounds;  ///< none if there are no triangles
+  std::vector<std::string> instances;
+  std::vector<std::string> materials;
+  std::vector<Camera> cameras;
+  std::vector<Clip> clips;
+};
+
+/// Geometry, materials, lights and cameras. Copies share one unchanging scene.
+class Scene {
+ public:
+  /// Reads a glTF 2.0 or GLB file, or throws `Error`. 0 threads means all that the process may use.
+  static Scene load(const std::filesystem::path& path, int threads = 0);
+  static Scene built_in();
+
+  explicit Scene(std::shared_ptr<const Model> model) : model_(std::move(model)) {}
+
+  [[nodiscard]] SceneInfo info() const;
+  /// What the file holds that pictures will not show.
+  [[nodiscard]] std::span<const std::string> warnings() const;
+  [[nodiscard]] const std::shared_ptr<const Model>& model() const { return model_; }
+
+ private:
+  std::shared_ptr<const Model> model_;
+};
+
+}  // namespace svetlo

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace svetlo {
+
+/// How a frame is rendered. `setting_table` gives each member's key and meaning; an empty optional is `auto`.
+struct Settings {
+  enum class Pipeline { kHybrid };
+  enum class Quality { kHigh, kRealtime };
+  enum class Shadows { kTraced, kOff };
+  enum class Gi { kOff };
+  enum class Reflections { kOff };
+  enum class Ao { kTraced, kOff };
+  enum class Aa { kTemporal, kOff };
+  enum class Denoiser { kBuiltin, kOff };
+  enum class ToneMap { kNeutral, kAces, kAgx, kNone };
+
+  Pipeline pipeline = Pipeline::kHybrid;
+  Quality quality = Quality::kHigh;
+  Shadows shadows = Shadows::kTraced;
+  std::optional<double> lamp_radius;
+  Gi gi = Gi::kOff;
+  Reflections reflections = Reflections::kOff;
+  Ao ao = Ao::kTraced;
+  std::optional<double> ao_radius;
+  Aa aa = Aa::kTemporal;
+  std::optional<int> samples;
+  uint32_t seed = 0;
+  Denoiser denoiser = Denoiser::kBuiltin;
+  std::optional<int> anisotropy;
+  ToneMap tonemap = ToneMap::kNeutral;
+  std::optional<double> exposure;
+  double labels_min_opacity = 0.5;
+
+  /// Throws `Error` for an unknown key or a value that it does not take.
+  void set(std::string_view key, std::string_view value);
+  [[nodiscard]] std::string get(std::string_view key) const;
+  /// Throws `Error` if a member was assigned a value outside its range.
+  void check() const;
+};
+
+struct SettingInfo {
+  std::string key;
+  std::string type;  ///< "choice", "integer" or "number"
+  std::string default_value;
+  std::string range;
+  std::string meaning;
+};
+
+std::span<const SettingInfo> setting_table();
+
+}  // namespace svetlo

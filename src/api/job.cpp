@@ -1,0 +1,142 @@
+#include "svetlo/job.h"
+
+#include <algorithm>
+#include <future>
+
+#include "api/job_cameras.h"
+#include "api/output_paths.h"
+#include "core/fail.h"
+#include "core/memory.h"
+#include "core/parse.h"
+#include "core/stopwatch.h"
+#include "io/file.h"
+#include "scene/environments.h"
+#include "svetlo/reports.h"
+
+namespace svetlo {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Inputs {
+ public:
+  Inputs(const Job& job, const Model& model) : files_(model.source_files) {
+    files_.push_back(job.stage.environment.source()->file);
+    if (job.view.cameras) files_.push_back(*job.view.cameras);
+  }
+
+  [[nodiscard]] bool include(const fs::path& path) const {
+    std::error_code ignored;
+    return fs::exists(path, ignored) &&
+           std::ranges::any_of(files_, [&](const fs::path& input) { return fs::equivalent(path, input, ignored); });
+  }
+
+  [[nodiscard]] std::optional<fs::path> first_among(const OutputPaths& outputs, size_t frame_count) const {
+    for (size_t frame = 0; frame < frame_count; ++frame) {
+      for (const OutputPaths::File& file : outputs.files(frame, frame_count)) {
+        if (include(file.path)) return file.path;
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::vector<fs::path> files_;
+};
+
+[[noreturn]] void refuse_to_overwrite(const fs::path& path) {
+  fail(ErrorKind::kCannotWrite, "{} is one of this job's inputs; choose another name for the output", path.string());
+}
+
+void write_frame(const Frame& frame, const std::vector<OutputPaths::File>& files) {
+  for (const OutputPaths::File& file : files) {
+    std::vector<Layer> layers;
+    layers.reserve(file.aovs.size());
+    for (const Aov aov : file.aovs) layers.push_back(frame[aov]);
+    write_layers(file.path, layers);
+  }
+}
+
+}  // namespace
+
+JobStats run_job(const Job& job, const JobObserver& observer) {
+  const Stopwatch stopwatch;
+  check_camera_options(job.view);
+  if (job.no_output && job.output) fail(ErrorKind::kUsage, "--no-output and -o contradict each other");
+  const std::string name = job.scene ? job.scene->stem().string() : "demo";
+  // With no output, the format that holds everything.
+  OutputPaths outputs(job.output.value_or(job.no_output ? "unused.npz" : "{name}.png"), name, job.aovs);
+  Renderer renderer(job.device, job.threads);
+
+  const Scene scene = job.scene ? Scene::load(*job.scene, renderer.threads()) : Scene::built_in();
+  for (const std::string& warning : scene.warnings()) {
+    if (observer.on_warning) observer.on_warning(warning);
+  }
+  ThreadPool pool(renderer.threads());
+  const std::vector<Camera> cameras = choose_cameras(job, *scene.model(), pool);
+
+  const Inputs inputs(job, *scene.model());
+  if (!job.no_output) {
+    // duck.gltf often has a texture called duck.png beside it.
+    if (!job.output && inputs.first_among(outputs, cameras.size())) outputs = {"{name}_render.png", name, job.aovs};
+    if (const auto clash = inputs.first_among(outputs, cameras.size())) refuse_to_overwrite(*clash);
+  }
+  if (job.stats_file && inputs.include(*job.stats_file)) refuse_to_overwrite(*job.stats_file);
+
+  Shot shot{.camera = cameras.at(0),
+            .size = *cameras[0].size,
+            .aovs = outputs.aovs(),
+            .stage = job.stage,
+            .settings = job.settings};
+  if (observer.on_progress) observer.on_progress(0, cameras.size());
+  renderer.prepare(scene, shot);
+  JobStats stats{.device = renderer.device(), .threads = renderer.threads(), .load_ms = stopwatch.ms()};
+
+  // One frame is encoded while the next is rendered.
+  std::future<void> writing;
+  for (size_t index = 0; index < cameras.size(); ++index) {
+    shot.camera = cameras[index];
+    shot.size = *shot.camera.size;
+    Frame frame = renderer.render(scene, shot);
+    shot.settings.exposure = frame.stats.exposure;
+    stats.frames.push_back(frame.stats);
+    if (!job.no_output) {
+      std::vector<OutputPaths::File> files = outputs.files(index, cameras.size());
+      for (const OutputPaths::File& file : files) stats.files.push_back(file.path);
+      if (writing.valid()) writing.get();
+      const bool overlaps = index + 1 < cameras.size() && renderer.threads() > 1;
+      writing = std::async(overlaps ? std::launch::async : std::launch::deferred, write_frame, std::move(frame),
+                           std::move(files));
+      if (!overlaps) writing.get();
+    }
+    if (observer.on_progress) observer.on_progress(index + 1, cameras.size());
+  }
+
+  stats.peak_bytes = peak_resident_bytes();
+  if (job.stats_file) {
+    const std::string json = to_json(stats);
+    write_file(*job.stats_file, std::array{std::as_bytes(std::span(json))});
+  }
+  return stats;
+}
+
+Vector parse_vector(std::string_view text, std::string_view what) {
+  const std::vector<double> values = parse_numbers(text, ',', "X,Y,Z", what);
+  return {values[0], values[1], values[2]};
+}
+
+Size parse_size(std::string_view text, std::string_view what) {
+  const std::vector<double> values = parse_numbers(text, 'x', "WxH", what);
+  for (const double value : values) {
+    if (value < 1 || value != std::floor(value))
+      fail(ErrorKind::kUsage, "{}: '{}' is not two whole numbers from 1 up", what, text);
+  }
+  return {static_cast<int>(std::min(values[0], 1e9)), static_cast<int>(std::min(values[1], 1e9))};
+}
+
+Orbit parse_orbit(std::string_view text, std::string_view what) {
+  const std::vector<double> values = parse_numbers(text, ',', "AZIMUTH,ELEVATION", what);
+  return {values[0], values[1]};
+}
+
+}  // namespace svetlo

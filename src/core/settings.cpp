@@ -1,0 +1,129 @@
+#include "svetlo/settings.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "core/fail.h"
+#include "core/parse.h"
+
+namespace svetlo {
+namespace {
+
+struct Entry {
+  SettingInfo info;
+  std::function<void(Settings&, std::string_view)> set;
+  std::function<std::string(const Settings&)> get;
+};
+
+template <class Enum>
+Entry choice(const char* key, Enum Settings::* member, const std::vector<std::string>& names, const char* meaning) {
+  const std::string range = fmt::format("{}", fmt::join(names, ", "));
+  return {{key, "choice", "", range, meaning},
+          [=](Settings& settings, std::string_view value) {
+            const auto found = std::ranges::find(names, value);
+            if (found == names.end()) fail(ErrorKind::kUsage, "{} cannot be '{}'; it takes {}", key, value, range);
+            settings.*member = static_cast<Enum>(found - names.begin());
+          },
+          [=](const Settings& settings) { return names.at(static_cast<size_t>(settings.*member)); }};
+}
+
+template <class Member, class Number>
+Entry number(const char* key, Member Settings::* member, Number low, Number high, const char* meaning) {
+  constexpr bool kHasAuto = !std::is_same_v<Member, Number>;
+  const std::string range = fmt::format("{}{} to {}", kHasAuto ? "auto, or " : "", low, high);
+  return {{key, std::is_integral_v<Number> ? "integer" : "number", "", range, meaning},
+          [=](Settings& settings, std::string_view text) {
+            if (kHasAuto && text == "auto") {
+              settings.*member = Member();
+              return;
+            }
+            const double value = parse_number(text, key);
+            if (value < low || value > high || (std::is_integral_v<Number> && value != std::floor(value))) {
+              fail(ErrorKind::kUsage, "{} cannot be {}; it takes {}", key, text, range);
+            }
+            settings.*member = static_cast<Number>(value);
+          },
+          [=](const Settings& settings) {
+            const std::optional<Number> value = settings.*member;
+            return value ? fmt::format("{}", *value) : "auto";
+          }};
+}
+
+const std::vector<Entry>& entries() {
+  using S = Settings;
+  static const std::vector<Entry> table{
+      choice("pipeline", &S::pipeline, {"hybrid"}, "hybrid: rasterised visibility, deferred shading, traced effects"),
+      choice("quality", &S::quality, {"high", "realtime"},
+             "high: each frame converges by itself; realtime: one pass a frame, reusing earlier frames"),
+      choice("shadows", &S::shadows, {"traced", "off"}, "shadows of the sun and of lamps"),
+      number("shadows.lamp_radius", &S::lamp_radius, 0.0, 1e9,
+             "size of point and spot lights, in scene units; auto: 1/200 of the scene, or half the gap to the nearest "
+             "surface"),
+      choice("gi", &S::gi, {"off"}, "bounced light; off: the environment alone lights diffuse surfaces"),
+      choice("reflections", &S::reflections, {"off"},
+             "reflections of the scene; off: the environment alone is reflected"),
+      choice("ao", &S::ao, {"traced", "off"}, "ambient occlusion: nearby surfaces block the environment's light"),
+      number("ao.radius", &S::ao_radius, 0.0, 1e9,
+             "distance, in scene units, at which a surface stops occluding; auto: 1/5 of the scene"),
+      choice("aa", &S::aa, {"temporal", "off"},
+             "temporal: jittered samples, over frames in realtime; off: pixel centres"),
+      number("samples", &S::samples, 1, 4096, "samples for each pixel; auto: 16, or 1 in realtime"),
+      number("seed", &S::seed, 0U, 0xFFFFFFFFU, "chooses the random numbers"),
+      choice("denoiser", &S::denoiser, {"builtin", "off"}, "filters the noise of shadows and occlusion"),
+      number("textures.anisotropy", &S::anisotropy, 1, 16,
+             "most trilinear probes in a texture lookup; auto: 8, or 1 in realtime"),
+      choice("tonemap", &S::tonemap, {"neutral", "aces", "agx", "none"},
+             "curve from radiance to colour; neutral is Khronos PBR Neutral"),
+      number("exposure", &S::exposure, -64.0, 64.0,
+             "stops; auto: 0 unless the picture would be plainly too dark or too bright, held over a sequence"),
+      number("labels.min_opacity", &S::labels_min_opacity, 0.001, 1.0,
+             "opacity from which a blended surface shows in depth, normal and instance"),
+  };
+  return table;
+}
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  for (size_t j = 0; j < row.size(); ++j) row[j] = j;
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j) {
+      diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)}));
+    }
+  }
+  return row.back();
+}
+
+const Entry& find_entry(std::string_view key) {
+  const Entry& nearest =
+      *std::ranges::min_element(entries(), {}, [&](const Entry& entry) { return edit_distance(key, entry.info.key); });
+  if (nearest.info.key == key) return nearest;
+  const bool is_typo = edit_distance(key, nearest.info.key) <= 2;
+  fail(ErrorKind::kUsage, "there is no setting '{}'; {}", key,
+       is_typo ? fmt::format("did you mean '{}'?", nearest.info.key) : "`svetlo settings` lists them");
+}
+
+}  // namespace
+
+void Settings::set(std::string_view key, std::string_view value) { find_entry(key).set(*this, value); }
+
+std::string Settings::get(std::string_view key) const { return find_entry(key).get(*this); }
+
+void Settings::check() const {
+  Settings copy;
+  for (const Entry& entry : entries()) entry.set(copy, entry.get(*this));
+}
+
+std::span<const SettingInfo> setting_table() {
+  static const std::vector<SettingInfo> table = [] {
+    std::vector<SettingInfo> infos;
+    for (const Entry& entry : entries()) infos.emplace_back(entry.info).default_value = entry.get({});
+    return infos;
+  }();
+  return table;
+}
+
+}  // namespace svetlo

@@ -1,0 +1,53 @@
+// The CPU device's vector code, of which the program holds one copy for each instruction set.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "cpu/raster.h"
+#include "cpu/rays.h"
+#include "cpu/texture.h"
+
+namespace svetlo {
+
+/// What a thread keeps from tile to tile.
+struct Worker {
+  Tracer tracer;
+  SetupCache setups;
+};
+
+struct Backend {
+  std::string_view name;
+
+  /// Appends those of a part's clusters that may be seen.
+  void (*cull_clusters)(const RasterView& view, Size size, uint32_t part, Range clusters,
+                        std::vector<VisibleCluster>& visible);
+  /// Returns whether it drew anything.
+  bool (*rasterize)(const RasterParams& params, const BinnedView& bins, const Tile& tile, bool first_round,
+                    Worker& worker);
+  /// Anything but rasterising.
+  void (*run)(const Work& work, const Tile& tile, Worker& worker);
+  void (*trace)(Tracer& tracer, const RayOptions& options, const RayBatch& rays, HitBatch& hits);
+
+  /// These two fill rows inside the border.
+  void (*pack_texture_rows)(const Texture& texture, const TextureSources& sources, int first_row, int end_row);
+  void (*reduce_texture_rows)(const Texture& texture, int level, bool is_cut_out, int first_row, int end_row);
+};
+
+/// Those that this build holds and this processor runs, fastest first.
+std::vector<const Backend*> supported_backends();
+
+/// Makes the thread treat denormal floats as zero while it lives. Unused lanes are full of them, and some processors
+/// take a hundred cycles over each.
+class FlushDenormals {
+ public:
+  FlushDenormals();
+  ~FlushDenormals();
+  FlushDenormals(const FlushDenormals&) = delete;
+  FlushDenormals& operator=(const FlushDenormals&) = delete;
+
+ private:
+  [[maybe_unused]] unsigned saved_ = 0;
+};
+
+}  // namespace svetlo

@@ -1,0 +1,54 @@
+// What the CPU's tracer takes and gives.
+#pragma once
+
+#include <cstdint>
+
+#include "core/memory.h"
+#include "cpu/bvh.h"
+
+namespace svetlo {
+
+/// Rays are traced this many at a time: sixteen blocks of 4x4 pixels.
+inline constexpr int kBatchRays = 256;
+
+struct alignas(64) RayBatch {
+  float origin[3][kBatchRays];
+  float direction[3][kBatchRays];
+};
+
+/// kernels/ray.h says which query fills what.
+struct alignas(64) HitBatch {
+  /// In: how far each ray reaches, or 0 to leave it out. The tracer shortens it as it goes.
+  float reach[kBatchRays];
+  float distance[kBatchRays];
+  float transmittance[kBatchRays];
+  float weights[2][kBatchRays];
+  uint32_t part[kBatchRays];
+  uint32_t triangle[kBatchRays];
+};
+
+enum class Query : uint8_t { kAnyHit, kClosestHit };
+
+/// A hint that affects speed alone.
+enum class Coherence : uint8_t { kCoherent, kScattered };
+
+/// Double-sided triangles are never culled.
+enum class Cull : uint8_t { kNothing, kBackFaces, kFrontFaces };
+
+struct RayOptions {
+  Query query = Query::kClosestHit;
+  Coherence coherence = Coherence::kScattered;
+  Cull cull = Cull::kNothing;
+  uint8_t mask = 0xFF;
+  float min_opacity = 0.5F;  // of a blended surface, for it to be a closest hit
+};
+
+/// One thread's means of tracing one scene.
+struct Tracer {
+  const Bvh* bvh = nullptr;
+  const SceneData* scene = nullptr;  // for alpha tests
+  RawArray<uint32_t> stacks;
+  uint64_t ray_count = 0;
+};
+
+}  // namespace svetlo

@@ -1,0 +1,73 @@
+// The dialect's image primitives.
+#pragma once
+
+#include "cpu/simd/vectors.h"
+#include "cpu/tile.h"
+#include "kernels/params/types.h"
+
+SIMD_BEGIN
+
+inline constexpr int kBlockColumns = kLanes / kStripRows;
+
+/// The block of pixels that one call of a kernel works on.
+struct Pixel {
+  const Tile* tile;
+  int x;  // within the tile
+  int strip;
+};
+
+SIMD_INLINE Int pixel_x(Pixel at) { return (lane_index() >> 2) + (at.tile->origin.x + at.x); }
+SIMD_INLINE Int pixel_y(Pixel at) { return (lane_index() & 3) + (at.tile->origin.y + at.strip * kStripRows); }
+
+SIMD_INLINE bool bound(Image image) { return image.slot != 0; }
+
+SIMD_INLINE uint32_t* address_of(Image image, Pixel at, int channel) {
+  return at.tile->images[image.slot].column(at.x, at.strip, channel);
+}
+
+SIMD_INLINE Uint load_bits(Image image, Pixel at, int channel) { return load_lanes(address_of(image, at, channel)); }
+
+SIMD_INLINE void store_bits(Image image, Pixel at, int channel, Uint value) {
+  store_lanes(address_of(image, at, channel), value);
+}
+
+SIMD_INLINE void store_bits_if(Bool condition, Image image, Pixel at, int channel, Uint value) {
+  store_bits(image, at, channel, select(condition, value, load_bits(image, at, channel)));
+}
+
+SIMD_INLINE Bool is_inside(Pixel at, int dx, int dy) {
+  return Uint(pixel_x(at) + dx) < static_cast<uint>(at.tile->picture.x) &&
+         Uint(pixel_y(at) + dy) < static_cast<uint>(at.tile->picture.y);
+}
+
+/// The pixel up to four away. The value is arbitrary unless that pixel `is_inside`.
+SIMD_INLINE Uint load_bits_near(Image image, Pixel at, int channel, int dx, int dy) {
+  const ImageView& view = at.tile->images[image.slot];
+  const int row = dy & 3;
+  const uint32_t* upper = view.column(at.x + dx, at.strip + (dy >> 2), channel) + row;
+  return select((lane_index() & 3) < kStripRows - row, load_lanes(upper),
+                load_lanes(upper + view.strip_stride - kStripRows));
+}
+
+/// True only if every pixel up to two away has the same bits under `mask` as this one. A hint: it may miss such cases.
+SIMD_INLINE bool is_constant_near(Image image, Pixel at, int channel, uint mask) {
+  const ImageView& view = at.tile->images[image.slot];
+  const Uint own = *view.column(at.x, at.strip, channel);
+  Uint difference = 0U;
+  for (int strip = -1; strip <= 1; ++strip) {
+    for (int dx = -2; dx < kBlockColumns + 2; dx += kBlockColumns) {
+      difference = difference | (load_lanes(view.column(at.x + dx, at.strip + strip, channel)) ^ own);
+    }
+  }
+  return all_lanes((difference & mask) == 0U);
+}
+
+/// Any pixel inside the picture.
+SIMD_INLINE Uint load_bits_at(Image image, Pixel at, int channel, Int x, Int y) {
+  const ImageView& view = at.tile->images[image.slot];
+  const Int row = y - at.tile->origin.y;
+  const Int offset = (row >> 2) * static_cast<int>(view.strip_stride) + ((x - at.tile->origin.x) << 2) + (row & 3);
+  return hn::GatherIndex(UintTag(), view.column(0, 0, channel), offset.v);
+}
+
+SIMD_END

@@ -1,0 +1,117 @@
+// From decoded images to the texels of cpu/texture.h, and from each level to the next.
+#include <cstring>
+
+#include "cpu/simd/entry_points.h"
+#include "kernels/packing.h"
+
+SIMD_BEGIN
+namespace {
+
+// The square root of the linear value of an sRGB byte: a minimax polynomial above the curve's linear toe.
+SIMD_INLINE Float root_of_linear(Uint pixel, int channel) {
+  const Float x = unpack_unorm(pixel, 8 * channel, 8);
+  const Float curve =
+      0.02836644F +
+      x * (0.65255772F +
+           x * (0.74514048F + x * (-1.05245784F + x * (1.17813673F + x * (-0.75209799F + x * 0.20038164F)))));
+  return min(select(x <= 0.04045F, sqrt(x * (1.0F / 12.92F)), curve), 1.0F);
+}
+
+SIMD_INLINE Uint pack_color(const Vec3& root, Float weight) {
+  return pack_unorm(root.x, 0, 10) | pack_unorm(root.y, 10, 10) | pack_unorm(root.z, 20, 10) |
+         pack_unorm(weight, 30, 2);
+}
+
+// 128 stands for zero, so that a flat normal map tilts nothing.
+SIMD_INLINE Uint pack_normal(Uint pixel) {
+  const Vec3 stored(unpack_unorm(pixel, 0, 8), unpack_unorm(pixel, 8, 8), unpack_unorm(pixel, 16, 8));
+  const Vec3 unit = safe_normalize(stored - 128.0F / 255.0F) * 127.0F;
+  return Uint(round_to_int(unit.x) + 128) | (Uint(round_to_int(unit.y) + 128) << 8);
+}
+
+// Rows are seldom a whole number of vectors, and the next one may belong to another thread.
+SIMD_INLINE void store_texels(const Texture& texture, uint32_t* row, int x, int width, Uint color, Uint data) {
+  alignas(64) uint32_t tail[2 * kLanes];
+  const bool is_whole = x + kLanes <= width;
+  uint32_t* to = is_whole ? row + x * texture.words : tail;
+  if (texture.words == 2) {
+    hn::StoreInterleaved2(color.v, data.v, UintTag(), to);
+  } else {
+    store_lanes(to, color);
+  }
+  if (!is_whole) std::memcpy(row + x * texture.words, tail, sizeof(uint32_t) * (width - x) * texture.words);
+}
+
+template <int Words>
+SIMD_INLINE void reduce_rows(const Texture& texture, int level, bool is_cut_out, int first_row, int end_row) {
+  const Size size = texture.level_size(level);
+  for (int y = first_row; y < end_row; ++y) {
+    for (int x = 0; x < size.width; x += kLanes) {
+      // A bilinear lookup at the texel's centre: a box filter where the size is even, and no drift where it is odd.
+      const Vec2 centre((Float(min(lane_index() + x, size.width - 1)) + 0.5F) / static_cast<float>(size.width),
+                        (static_cast<float>(y) + 0.5F) / static_cast<float>(size.height));
+      const Footprint footprint = footprint_at(texture, level - 1, centre);
+      TexelSum sum = TexelSum::zero();
+      Float total = 0.0F;
+      for (int row = 0; row < 2; ++row) {
+        const UVec4 pair = texel_pair<Words>(texture, Spilled(footprint.first + Uint(footprint.pitch * row)));
+        const Float row_weight = row == 0 ? 1.0F - footprint.fraction.y : footprint.fraction.y;
+        const Float right = row_weight * footprint.fraction.x;
+        const Float left = row_weight - right;
+        const auto add_color = [&](Uint word, Float weight) __attribute__((always_inline)) {
+          if (is_cut_out) weight *= unpack_unorm(word, 30, 2) * 0.999F + 0.001F;
+          sum.add_color(word, weight);
+          total += weight;
+        };
+        add_color(pair.x, left);
+        add_color(pair.z, right);
+        if constexpr (Words == 2) {
+          sum.add_data(pair.y, left);
+          sum.add_data(pair.w, right);
+        }
+      }
+      const Texel texel = sum.finish();
+      const Vec4 data = min(texel.data, 1.0F);
+      store_texels(
+          texture, texture.row(level, y), x, size.width,
+          pack_color(sqrt(min(texel.color * (1.0F / total), 1.0F)), min(total, 1.0F)),
+          pack_unorm(data.x, 0, 8) | pack_unorm(data.y, 8, 8) | pack_unorm(data.z, 16, 8) | pack_unorm(data.w, 24, 8));
+    }
+  }
+}
+
+}  // namespace
+
+// Reads up to a vector past the end of each source.
+void pack_texture_rows(const Texture& texture, const TextureSources& sources, int first_row, int end_row) {
+  const int width = texture.size.width;
+  for (int y = first_row; y < end_row; ++y) {
+    uint32_t* row = texture.row(0, y);
+    for (int x = 0; x < width; x += kLanes) {
+      const size_t at = static_cast<size_t>(y) * width + x;
+      Uint color = 0U;
+      Uint data = 0U;
+      if (sources.color != nullptr) {
+        const Uint pixel = load_lanes(sources.color + at);
+        color = pack_color({root_of_linear(pixel, 0), root_of_linear(pixel, 1), root_of_linear(pixel, 2)},
+                           unpack_unorm(pixel, 24, 8));
+      }
+      if (sources.normal != nullptr) data = pack_normal(load_lanes(sources.normal + at));
+      if (sources.occlusion != nullptr) data = data | (load_lanes(sources.occlusion + at) & 0xFFU);
+      if (sources.alpha != nullptr) data = data | ((load_lanes(sources.alpha + at) >> 16) & 0xFF00U);
+      if (sources.metallic_roughness != nullptr)
+        data = data | ((load_lanes(sources.metallic_roughness + at) << 8) & 0xFFFF0000U);
+      store_texels(texture, row, x, width, color, data);
+    }
+  }
+}
+
+void reduce_texture_rows(const Texture& texture, int level, bool is_cut_out, int first_row, int end_row) {
+  if (texture.words == 2) {
+    reduce_rows<2>(texture, level, is_cut_out, first_row, end_row);
+  } else {
+    reduce_rows<1>(texture, level, is_cut_out, first_row, end_row);
+  }
+}
+
+SIMD_END

@@ -1,0 +1,31 @@
+// Runs pixel kernels over a tile, a block at a time.
+#include "cpu/simd/entry_points.h"
+#include "kernels/add_background.h"
+#include "kernels/add_ground.h"
+#include "kernels/denoise.h"
+#include "kernels/fill.h"
+#include "kernels/integrate_albedo.h"
+#include "kernels/pack_noisy.h"
+#include "kernels/prefilter_environment.h"
+#include "kernels/resolve_labels.h"
+#include "kernels/resolve_materials.h"
+#include "kernels/shade.h"
+#include "kernels/temporal_aa.h"
+#include "kernels/tone_map.h"
+#include "kernels/velocity.h"
+
+SIMD_BEGIN
+
+// The copies tell the compiler that no store to an image changes the parameters.
+#define PIXEL_KERNEL(kernel, Params)                                                                           \
+  void run(const Params& params, const Tile& tile, Worker& /*worker*/) {                                       \
+    const Params own_params = params;                                                                          \
+    const Tile own_tile = tile;                                                                                \
+    for (int strip = 0; strip * kStripRows < own_tile.size.y; ++strip) {                                       \
+      for (int x = 0; x < own_tile.size.x; x += kBlockColumns) kernel(own_params, Pixel{&own_tile, x, strip}); \
+    }                                                                                                          \
+  }
+#define TRACED_KERNEL(...)
+#include "kernels/kernels.def"
+
+SIMD_END

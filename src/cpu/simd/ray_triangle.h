@@ -1,0 +1,101 @@
+// The watertight ray-triangle test of Woop, Benthin and Wald. Lanes may be rays or triangles.
+//
+// Every corner is sheared by the same operations whichever triangle it belongs to, and rounding a difference of two
+// products cannot flip its sign. So no ray slips between neighbours, as long as the compiler does not fuse those
+// products: files that include this are built with -ffp-contract=off.
+#pragma once
+
+#include "cpu/rays.h"
+#include "cpu/simd/vectors.h"
+
+SIMD_BEGIN
+
+/// A ray as a line over its main axis, here called z: xy = intercept + slope * z.
+struct ShearedRay {
+  Vec2 slope;
+  Vec2 intercept;
+  Float origin_z;
+  Float inverse_z;  // of the direction
+};
+
+SIMD_INLINE ShearedRay shear(const Vec3& origin, const Vec3& direction) {
+  const Float inverse_z = 1.0F / direction.z;
+  const Vec2 slope{direction.x * inverse_z, direction.y * inverse_z};
+  return {slope, {fnma(slope.x, origin.z, origin.x), fnma(slope.y, origin.z, origin.y)}, origin.z, inverse_z};
+}
+
+/// Corners with their axes in the ray's order.
+struct Triangle {
+  Vec3 a, b, c;
+};
+
+struct Axes {
+  int x, y, z;
+};
+
+SIMD_INLINE Axes axes_around(int z) { return {z == 2 ? 0 : z + 1, z == 0 ? 2 : z - 1, z}; }
+
+SIMD_INLINE Vec3 load_corners(const BvhLeaf& leaf, int corner, Axes axes, int first) {
+  return {load_lanes(leaf.coordinates(corner, axes.x) + first), load_lanes(leaf.coordinates(corner, axes.y) + first),
+          load_lanes(leaf.coordinates(corner, axes.z) + first)};
+}
+
+/// A triangle in each lane. Lanes past the leaf's count hold rubbish.
+SIMD_INLINE Triangle load_triangles(const BvhLeaf& leaf, Axes axes, int first) {
+  return {load_corners(leaf, 0, axes, first), load_corners(leaf, 1, axes, first), load_corners(leaf, 2, axes, first)};
+}
+
+SIMD_INLINE Vec2 project(const Vec3& corner, const Vec2& slope, const Vec2& intercept) {
+  return {fnma(slope.x, corner.z, corner.x) - intercept.x, fnma(slope.y, corner.z, corner.y) - intercept.y};
+}
+
+SIMD_INLINE Float cross(const Vec2& a, const Vec2& b) { return a.x * b.y - a.y * b.x; }
+
+struct Crossing {
+  Vec3 edges;   // the corners' weights, not yet divided by their sum
+  Bool inside;  // the ray's line passes through the triangle
+};
+
+SIMD_INLINE Crossing cross_triangle(const ShearedRay& ray, const Triangle& triangle) {
+  const Vec2 a = project(triangle.a, ray.slope, ray.intercept);
+  const Vec2 b = project(triangle.b, ray.slope, ray.intercept);
+  const Vec2 c = project(triangle.c, ray.slope, ray.intercept);
+  const Vec3 edges{cross(b, c), cross(c, a), cross(a, b)};
+  return {edges, min(edges.x, min(edges.y, edges.z)) >= 0.0F || max(edges.x, max(edges.y, edges.z)) <= 0.0F};
+}
+
+struct TriangleHit {
+  Bool valid;
+  Float distance;
+  Vec2 weights;
+};
+
+SIMD_INLINE TriangleHit resolve_crossing(const ShearedRay& ray, const Triangle& triangle, const Crossing& crossing,
+                                         Float reach, Uint tag, const RayOptions& options) {
+  const Float sum = crossing.edges.x + crossing.edges.y + crossing.edges.z;
+  const Float inverse = 1.0F / sum;
+  const Vec3 heights = Vec3(triangle.a.z, triangle.b.z, triangle.c.z) - ray.origin_z;
+  // A triangle seen edge-on gives NaN, which fails the comparisons.
+  const Float distance = dot(crossing.edges, heights) * inverse * ray.inverse_z;
+  Bool valid =
+      crossing.inside && distance > 0.0F && distance < reach && (tag & (uint32_t{options.mask} << kTagMaskShift)) != 0U;
+  if (options.cull != Cull::kNothing) {
+    const Bool front = (sum * ray.inverse_z < 0.0F) != ((tag & kTagMirrored) != 0U);
+    valid = valid && ((options.cull == Cull::kBackFaces ? front : !front) || (tag & kTagDoubleSided) != 0U);
+  }
+  return {valid, distance, Vec2(crossing.edges.y, crossing.edges.z) * inverse};
+}
+
+SIMD_INLINE Vec3 load_vectors(const float (&rows)[3][kBatchRays], int first, Axes axes = {0, 1, 2}) {
+  return {load_lanes(rows[axes.x] + first), load_lanes(rows[axes.y] + first), load_lanes(rows[axes.z] + first)};
+}
+
+/// Where a traversal starts: the whole scene, or one instance's tree with rays already in its space.
+struct Subtree {
+  uint32_t root;
+  uint32_t first_part;
+};
+
+void trace_scattered(Tracer& tracer, const RayOptions& options, Subtree subtree, const RayBatch& rays, HitBatch& hits);
+
+SIMD_END

@@ -1,0 +1,41 @@
+// From strips of planes to rows of interleaved channels.
+#include <cstring>
+
+#include "cpu/simd/entry_points.h"
+#include "cpu/simd/fetch.h"
+
+SIMD_BEGIN
+namespace {
+
+// Takes a tile's strip of one channel to four rows.
+SIMD_INLINE void transpose_strip(const uint32_t* strip, uint32_t (&rows)[kStripRows][kTileSide]) {
+  for (int x = 0; x < kTileSide; x += kLanes) {
+    hn::Vec<UintTag> row[kStripRows];
+    hn::LoadInterleaved4(UintTag(), strip + x * kStripRows, row[0], row[1], row[2], row[3]);
+    for (int y = 0; y < kStripRows; ++y) store_lanes(rows[y] + x, row[y]);
+  }
+}
+
+}  // namespace
+
+void run(const ReadBackParams& params, const Tile& tile, Worker& /*worker*/) {
+  const ImageView& image = tile.images[params.source.slot];
+  const int channels = params.channels;
+  alignas(64) uint32_t rows[kStripRows][kTileSide];
+  for (int strip = 0; strip * kStripRows < tile.size.y; ++strip) {
+    for (int channel = 0; channel < channels; ++channel) {
+      transpose_strip(image.column(0, strip, channel), rows);
+      for (int y = 0; y < std::min(kStripRows, tile.size.y - strip * kStripRows); ++y) {
+        const size_t pixel = size_t{1} * (tile.origin.y + strip * kStripRows + y) * tile.picture.x + tile.origin.x;
+        uint32_t* destination = static_cast<uint32_t*>(params.destination) + pixel * channels + channel;
+        if (channels == 1 && tile.size.x == kTileSide) {
+          std::memcpy(destination, rows[y], sizeof rows[y]);
+        } else {
+          for (int x = 0; x < tile.size.x; ++x) destination[x * channels] = rows[y][x];
+        }
+      }
+    }
+  }
+}
+
+SIMD_END

@@ -1,0 +1,13 @@
+// Every file in this folder is compiled once for each instruction set, which the build names in
+// HWY_BASELINE_TARGETS. No -m flag is involved: only what stands between SIMD_BEGIN and SIMD_END gets the wider
+// instructions, in a namespace of its own, so the linker cannot hand an AVX copy of a shared template to other code.
+#pragma once
+
+#include <hwy/highway.h>
+
+// clang-format off
+#define SIMD_BEGIN HWY_BEFORE_NAMESPACE(); namespace svetlo::HWY_NAMESPACE {
+#define SIMD_END } HWY_AFTER_NAMESPACE();
+// clang-format on
+
+#define SIMD_INLINE inline __attribute__((always_inline))

@@ -1,0 +1,191 @@
+// The dialect's texture primitives.
+#pragma once
+
+#include "cpu/simd/fetch.h"
+#include "cpu/texture.h"
+
+SIMD_BEGIN
+
+struct Texel {
+  Vec3 color;
+  Vec4 data;
+};
+
+/// The four texels round a point.
+struct Footprint {
+  Uint first;  // the upper left one, counted from the border's corner
+  Int pitch;
+  Vec2 fraction;
+};
+
+// The result is in [0, 1] whatever comes in, NaN too: it becomes an address.
+SIMD_INLINE Float wrap_coordinate(Float t, Wrap mode) {
+  if (mode == Wrap::kRepeat) t = fract(t);
+  if (mode == Wrap::kMirror) t = 1.0F - abs(fract(t * 0.5F) * 2.0F - 1.0F);
+  return as_float(Uint(clamp(Int(as_bits(t)), 0, 0x3F800000)));
+}
+
+SIMD_INLINE Vec2 wrap_uv(const Vec2& uv, const Sampler& sampler) {
+  return {wrap_coordinate(uv.x, sampler.wrap_u), wrap_coordinate(uv.y, sampler.wrap_v)};
+}
+
+SIMD_INLINE Footprint footprint_at(const Vec2& wrapped, Int width, Int height) {
+  const Vec2 position{fma(wrapped.x, Float(width), 0.5F), fma(wrapped.y, Float(height), 0.5F)};
+  const Vec2 corner{floor(position.x), floor(position.y)};
+  const Int pitch = width + 2;
+  return {Uint(round_to_int(corner.y) * pitch + round_to_int(corner.x)), pitch, position - corner};
+}
+
+SIMD_INLINE Vec2 snap_to_nearest(const Vec2& fraction) { return {floor(fraction.x + 0.5F), floor(fraction.y + 0.5F)}; }
+
+SIMD_INLINE Int level_start(const Texture& texture, Int level) {
+  if constexpr (kLanes == kMaxTextureLevels) {
+    return hn::TableLookupLanes(load_lanes(texture.level_start.data()).v, hn::IndicesFromVec(IntTag(), level.v));
+  } else {
+    return hn::GatherIndex(IntTag(), texture.level_start.data(), level.v);
+  }
+}
+
+SIMD_INLINE Footprint footprint_at(const Texture& texture, Int level, const Vec2& wrapped) {
+  Footprint footprint =
+      footprint_at(wrapped, max(Int(texture.size.width) >> level, 1), max(Int(texture.size.height) >> level, 1));
+  footprint.first += Uint(level_start(texture, level));
+  return footprint;
+}
+
+/// A weighted sum of texels. Each field is masked but not shifted; `finish` scales once for all the taps.
+struct TexelSum {
+  Vec3 color;
+  Vec4 data;
+
+  SIMD_INLINE static TexelSum zero() { return {Vec3(0.0F), Vec4(0.0F)}; }
+
+  SIMD_INLINE void add_color(Uint word, Float weight) {
+    const Vec3 root{Float(Int(word & 0x3FFU)), Float(Int(word & 0xFFC00U)), Float(Int(word & 0x3FF00000U))};
+    color += root * root * weight;
+  }
+  SIMD_INLINE void add_data(Uint word, Float weight) {
+    data += Vec4(Float(Int(word & 0xFFU)), Float(Int(word & 0xFF00U)), Float(Int(word & 0xFF0000U)),
+                 Float(Int(word >> 24))) *
+            weight;
+  }
+  [[nodiscard]] SIMD_INLINE Texel finish() const {
+    constexpr float kRoot = 1.0F / (1023.0F * 1023.0F);
+    constexpr float kByte = 1.0F / 255.0F;
+    return {color * Vec3(kRoot, kRoot * 0x1p-20F, kRoot * 0x1p-40F),
+            data * Vec4(kByte, kByte * 0x1p-8F, kByte * 0x1p-16F, kByte)};
+  }
+};
+
+/// Two texels side by side: colour and data of the left one, then of the right one.
+template <int Words>
+SIMD_INLINE UVec4 texel_pair(const Texture& texture, const Spilled<uint32_t>& index) {
+  const UVec4 words = as_bits(gather_quads<size_t{4} * Words>(texture.texels, index));
+  if constexpr (Words == 2) return words;
+  return {words.x, 0U, words.y, 0U};
+}
+
+template <int Words>
+SIMD_INLINE void add_pair(TexelSum& sum, const UVec4& pair, Float weight, Float fraction) {
+  const Float right = weight * fraction;
+  const Float left = weight - right;
+  sum.add_color(pair.x, left);
+  sum.add_color(pair.z, right);
+  if constexpr (Words == 2) {
+    sum.add_data(pair.y, left);
+    sum.add_data(pair.w, right);
+  }
+}
+
+// Kernels walk a tile strip by strip, so the texels `ahead` (in units of the texture) are wanted a few microseconds
+// from now. Hardware prefetchers cannot follow the slanted rows, and a miss costs more than the whole lookup.
+template <int Words>
+SIMD_INLINE void prefetch_ahead(const Texture& texture, const Footprint& footprint, Int level, const Vec2& ahead) {
+  const Int columns = round_to_int(ahead.x * static_cast<float>(texture.size.width)) >> level;
+  const Int rows = round_to_int(ahead.y * static_cast<float>(texture.size.height)) >> level;
+  const Int lower_row = (lane_index() ^ (lane_index() >> 2)) & 1;
+  const Spilled index(footprint.first + Uint((rows + lower_row) * footprint.pitch + columns));
+  const auto base = reinterpret_cast<uintptr_t>(texture.texels);
+#pragma GCC unroll 16
+  for (int lane = 0; lane < kLanes; ++lane) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the texture
+    __builtin_prefetch(reinterpret_cast<const void*>(base + index[lane] * size_t{4} * Words), 0, 2);
+  }
+}
+
+template <int Words>
+SIMD_INLINE void add_bilinear(TexelSum& sum, const Texture& texture, const Footprint& footprint, Float weight) {
+  const Float lower = weight * footprint.fraction.y;
+  add_pair<Words>(sum, texel_pair<Words>(texture, Spilled(footprint.first)), weight - lower, footprint.fraction.x);
+  add_pair<Words>(sum, texel_pair<Words>(texture, Spilled(footprint.first + Uint(footprint.pitch))), lower,
+                  footprint.fraction.x);
+}
+
+// Trilinear probes along the footprint's longer axis, as the Vulkan specification describes anisotropic filtering.
+template <int Words>
+SIMD_INLINE Texel filter_texture(const Texture& texture, const Vec2& uv, const Vec2& per_x, const Vec2& per_y,
+                                 float scale, int max_anisotropy, Bool wanted) {
+  const Vec2 size{static_cast<float>(texture.size.width) * scale, static_cast<float>(texture.size.height) * scale};
+  const Float x_squared = dot(per_x * size, per_x * size);
+  const Float y_squared = dot(per_y * size, per_y * size);
+  Float width_squared = max(x_squared, y_squared);
+  Float probes = 1.0F;
+  Float probe_weight = 1.0F;
+  Vec2 position = uv;
+  Vec2 stride(0.0F);
+  if (max_anisotropy > 1) {
+    // Probes closer together than a texel would add nothing.
+    const Float ratio = sqrt(width_squared / max(min(x_squared, y_squared), 1.0F));
+    probes = select(wanted && ratio > 1.0F, min(floor(ratio + 0.5F), static_cast<float>(max_anisotropy)), 1.0F);
+    probe_weight = 1.0F / probes;
+    const Float narrowing = max(min(ratio, static_cast<float>(max_anisotropy)), 1.0F);
+    width_squared = width_squared / (narrowing * narrowing);
+    stride = select(x_squared > y_squared, per_x, per_y) * (probe_weight * scale);
+    position = uv - stride * ((probes - 1.0F) * 0.5F);
+  }
+
+  // A float's bits are its logarithm to within 0.09; here that is 0.04 of a level.
+  const Int lod = clamp(Int(as_bits(width_squared)) - 0x3F800000, 0, (texture.levels - 1) << 24);
+  const Int level = select(wanted, lod >> 24, texture.levels - 1);
+  const Float coarse_share = Float(select(wanted, lod & 0xFFFFFF, 0)) * 0x1p-24F;
+  const int level_count = any_lane(coarse_share > 0.0F) ? 2 : 1;
+
+  TexelSum sum = TexelSum::zero();
+  for (int probe = 0;; ++probe) {
+    const Vec2 wrapped = wrap_uv(position, texture.sampler);
+    for (int step = 0; step < level_count; ++step) {
+      const Int at_level = min(level + step, texture.levels - 1);
+      Footprint footprint = footprint_at(texture, at_level, wrapped);
+      if (texture.sampler.nearest) {
+        footprint.fraction = select(lod == 0, snap_to_nearest(footprint.fraction), footprint.fraction);
+      }
+      prefetch_ahead<Words>(texture, footprint, at_level, per_y * 4.0F);
+      add_bilinear<Words>(sum, texture, footprint, probe_weight * (step == 0 ? 1.0F - coarse_share : coarse_share));
+    }
+    const Bool more = probes > static_cast<float>(probe + 1);
+    if (!any_lane(more)) return sum.finish();
+    probe_weight = select(more, probe_weight, 0.0F);
+    position = select(more, position + stride, position);
+  }
+}
+
+/// Filters over `scale` times the pixel's footprint. Lanes that are not `wanted` may hold anything.
+SIMD_INLINE Texel sample_texture(TextureTable table, uint index, const Vec2& uv, const Vec2& per_x, const Vec2& per_y,
+                                 float scale, int max_anisotropy, Bool wanted) {
+  const Texture& texture = reinterpret_cast<const Texture*>(table.handle.items)[index];
+  if (texture.words == 2) return filter_texture<2>(texture, uv, per_x, per_y, scale, max_anisotropy, wanted);
+  return filter_texture<1>(texture, uv, per_x, per_y, scale, max_anisotropy, wanted);
+}
+
+SIMD_INLINE Float sample_mask(TextureTable table, uint index, const Vec2& uv) {
+  const Mask& mask = reinterpret_cast<const Mask*>(table.handle.items)[index];
+  const Footprint footprint = footprint_at(wrap_uv(uv, mask.sampler), mask.size.width, mask.size.height);
+  const Vec2 fraction = mask.sampler.nearest ? snap_to_nearest(footprint.fraction) : footprint.fraction;
+  const Int upper = Int(as_bits(gather_quads<1>(mask.texels, Spilled(footprint.first)).x));
+  const Int lower = Int(as_bits(gather_quads<1>(mask.texels, Spilled(footprint.first + Uint(footprint.pitch))).x));
+  return mix(mix(Float(upper & 0xFF), Float((upper >> 8) & 0xFF), fraction.x),
+             mix(Float(lower & 0xFF), Float((lower >> 8) & 0xFF), fraction.x), fraction.y) /
+         255.0F;
+}
+
+SIMD_END

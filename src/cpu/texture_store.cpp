@@ -1,0 +1,170 @@
+#include "cpu/texture_store.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+namespace svetlo {
+namespace {
+
+constexpr size_t kSpareBytes = 64;  // images and texels are read a vector at a time
+constexpr size_t kTexelsInTask = size_t{1} << 16;
+// Decoded images wait in batches of about this size, so that they add little to the peak of memory.
+constexpr size_t kBatchPixelsPerThread = size_t{3} << 20;
+
+template <class Record>
+struct Store final : Resource {
+  std::vector<Record> records;
+  RawArray<std::byte> memory;
+
+  [[nodiscard]] const void* address() const override { return records.data(); }
+
+  // One block for all, since most textures are too small for a huge page of their own.
+  void allocate(std::span<const size_t> bytes) {
+    size_t total = kSpareBytes;
+    for (const size_t size : bytes) total += round_up(size, size_t{64});
+    memory = RawArray<std::byte>(total);
+    std::byte* next = memory.data();
+    for (size_t index = 0; index < records.size(); ++index) {
+      records[index].texels = reinterpret_cast<decltype(Record::texels)>(next);
+      next += round_up(bytes[index], size_t{64});
+    }
+  }
+};
+
+size_t area(Size size) { return static_cast<size_t>(size.width) * size.height; }
+size_t bordered_area(Size size) { return area({size.width + 2, size.height + 2}); }
+
+// `row(y)` points inside the border; a texel is `units` of what it points to.
+template <class Row>
+void fill_border(Size size, const Sampler& sampler, int units, Row row) {
+  const bool wraps_x = sampler.wrap_u == Wrap::kRepeat;
+  const bool wraps_y = sampler.wrap_v == Wrap::kRepeat;
+  const int last = (size.width - 1) * units;
+  for (int y = 0; y < size.height; ++y) {
+    std::copy_n(row(y) + (wraps_x ? last : 0), units, row(y) - units);
+    std::copy_n(row(y) + (wraps_x ? 0 : last), units, row(y) + last + units);
+  }
+  std::copy_n(row(wraps_y ? size.height - 1 : 0) - units, (size.width + 2) * units, row(-1) - units);
+  std::copy_n(row(wraps_y ? 0 : size.height - 1) - units, (size.width + 2) * units, row(size.height) - units);
+}
+
+std::array<const SourceImage*, 5> images_of(const TextureRecipe& recipe) {
+  return {recipe.color, recipe.normal, recipe.occlusion, recipe.alpha, recipe.metallic_roughness};
+}
+
+// The images of a few recipes, each decoded once.
+class Batch {
+ public:
+  void add(const SourceImage* image) {
+    if (image != nullptr && starts_.try_emplace(image, pixel_count_).second) pixel_count_ += area(image->size);
+  }
+  [[nodiscard]] size_t pixel_count() const { return pixel_count_; }
+
+  void decode(RawArray<uint32_t>& memory, ThreadPool& pool) {
+    memory.ensure(pixel_count_ + kSpareBytes / 4);
+    pixels_ = memory.data();
+    std::vector<const SourceImage*> slowest_first;
+    slowest_first.reserve(starts_.size());
+    for (const auto& [image, start] : starts_) slowest_first.push_back(image);
+    std::ranges::stable_sort(slowest_first, std::greater(), &SourceImage::encoded_bytes);
+    pool.for_each(slowest_first.size(), [&](size_t index) {
+      const SourceImage* image = slowest_first[index];
+      image->decode({reinterpret_cast<uint8_t*>(pixels(image)), 4 * area(image->size)});
+    });
+  }
+
+  [[nodiscard]] uint32_t* pixels(const SourceImage* image) const {
+    return image == nullptr ? nullptr : pixels_ + starts_.at(image);
+  }
+
+ private:
+  std::map<const SourceImage*, size_t> starts_;
+  size_t pixel_count_ = 0;
+  uint32_t* pixels_ = nullptr;
+};
+
+// Calls `build(index, batch)` for each recipe, in parallel, with its images decoded.
+template <class Recipe, class Build>
+void for_each_decoded(std::span<const Recipe> recipes, ThreadPool& pool, Build build) {
+  RawArray<uint32_t> memory;
+  for (size_t first = 0, end = 0; first < recipes.size(); first = end) {
+    Batch batch;
+    // Two recipes hold at least two images, which keeps two threads busy even when the images are huge.
+    while (end < recipes.size() && (end < first + 2 || batch.pixel_count() < kBatchPixelsPerThread * pool.size())) {
+      if constexpr (std::is_same_v<Recipe, MaskRecipe>) {
+        batch.add(recipes[end].image);
+      } else {
+        for (const SourceImage* image : images_of(recipes[end])) batch.add(image);
+      }
+      ++end;
+    }
+    batch.decode(memory, pool);
+    pool.for_each(end - first, [&](size_t index) { build(first + index, batch); });
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Resource> build_textures(std::span<const TextureRecipe> recipes, const Backend& backend,
+                                         ThreadPool& pool) {
+  auto store = std::make_unique<Store<Texture>>();
+  std::vector<size_t> bytes;
+  for (const TextureRecipe& recipe : recipes) {
+    const bool has_data = std::ranges::count(images_of(recipe), nullptr) < (recipe.color != nullptr ? 4 : 5);
+    Texture& texture = store->records.emplace_back();
+    texture.size = recipe.size;
+    texture.levels = std::bit_width(static_cast<unsigned>(std::max(recipe.size.width, recipe.size.height)));
+    texture.words = has_data ? 2 : 1;
+    texture.sampler = recipe.sampler;
+    size_t texels = 0;
+    for (int level = 0; level < texture.levels; ++level) {
+      texture.level_start[level] = static_cast<int32_t>(texels);
+      texels += bordered_area(texture.level_size(level));
+    }
+    bytes.push_back(texels * texture.words * 4);
+  }
+  store->allocate(bytes);
+
+  for_each_decoded(recipes, pool, [&](size_t index, const Batch& batch) {
+    const TextureRecipe& recipe = recipes[index];
+    const Texture& texture = store->records[index];
+    const TextureSources sources{batch.pixels(recipe.color), batch.pixels(recipe.normal),
+                                 batch.pixels(recipe.occlusion), batch.pixels(recipe.alpha),
+                                 batch.pixels(recipe.metallic_roughness)};
+    for (int level = 0; level < texture.levels; ++level) {
+      const Size size = texture.level_size(level);
+      pool.for_ranges(size.height, divide_up<size_t>(kTexelsInTask, size.width), [&](int first_row, int end_row) {
+        if (level == 0) {
+          backend.pack_texture_rows(texture, sources, first_row, end_row);
+        } else {
+          backend.reduce_texture_rows(texture, level, recipe.color_is_cut_out, first_row, end_row);
+        }
+      });
+      fill_border(size, texture.sampler, texture.words, [&](int y) { return texture.row(level, y); });
+    }
+  });
+  return store;
+}
+
+std::unique_ptr<Resource> build_masks(std::span<const MaskRecipe> recipes, ThreadPool& pool) {
+  auto store = std::make_unique<Store<Mask>>();
+  std::vector<size_t> bytes;
+  for (const MaskRecipe& recipe : recipes) {
+    store->records.push_back({.size = recipe.image->size, .sampler = recipe.sampler});
+    bytes.push_back(bordered_area(recipe.image->size));
+  }
+  store->allocate(bytes);
+
+  for_each_decoded(recipes, pool, [&](size_t index, const Batch& batch) {
+    const Mask& mask = store->records[index];
+    const uint32_t* pixels = batch.pixels(recipes[index].image);
+    for (int y = 0; y < mask.size.height; ++y, pixels += mask.size.width) {
+      std::transform(pixels, pixels + mask.size.width, mask.row(y), [](uint32_t pixel) { return pixel >> 24; });
+    }
+    fill_border(mask.size, mask.sampler, 1, [&](int y) { return mask.row(y); });
+  });
+  return store;
+}
+
+}  // namespace svetlo

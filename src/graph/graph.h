@@ -1,0 +1,116 @@
+// A frame as a list of passes over images of one size. Building it does no work: a device plans and runs it.
+#pragma once
+
+#include <deque>
+#include <string_view>
+#include <vector>
+
+#include "graph/work.h"
+
+namespace svetlo {
+
+/// One version of an image. Changing an image makes a new version, and using an older one after that is a bug.
+struct ImageId {
+  uint32_t slot = 0;
+  uint32_t version = 0;
+  explicit operator bool() const { return slot != 0; }
+};
+
+enum class Access : uint8_t {
+  kRead,        // the kernel's own pixel
+  kReadAround,  // other pixels too, so their writers must have finished
+  kWrite,
+  kModify,
+};
+
+struct ImageUse {
+  uint32_t slot;
+  Access access;
+};
+
+struct ImageRecord {
+  int channels = 0;
+  uint32_t version = 0;
+  int loop = 0;                        // the one that it was made in
+  const Resource* imported = nullptr;  // set if it outlives the graph
+};
+
+struct Pass {
+  std::string_view name;
+  Work work;
+  std::vector<ImageUse> uses;
+  RayScene rays;
+  int loop = 0;  // 0: none
+  int max_rounds = 1;
+};
+
+class Graph;
+
+/// Turns ids into the handles that a kernel's parameters hold, and records the access. A null id gives a null handle.
+class PassBuilder {
+ public:
+  Image read(ImageId id) { return use(id, Access::kRead); }
+  Image read_around(ImageId id) { return use(id, Access::kReadAround); }
+  Image modify(ImageId& id);
+  /// A new image. The pass must define every pixel that a later one reads.
+  Image create(ImageId& id, int channels);
+  Image create_if(bool wanted, ImageId& id, int channels) { return wanted ? create(id, channels) : Image{}; }
+  /// Replaces the contents of an imported image.
+  Image overwrite(ImageId& id);
+
+  void run(const Work& work) { pass_.work = work; }
+  void trace(const RayScene& rays, const Work& work) {
+    pass_.rays = rays;
+    run(work);
+  }
+
+ private:
+  friend class Graph;
+  PassBuilder(Graph& graph, Pass& pass) : graph_(graph), pass_(pass) {}
+  Image use(ImageId id, Access access);
+  Image change(ImageId& id, Access access);
+
+  Graph& graph_;
+  Pass& pass_;
+};
+
+class Graph {
+ public:
+  explicit Graph(Size size) : size_(size) {}
+
+  /// `name` must outlive the graph. Passes that share it are timed together.
+  PassBuilder add_pass(std::string_view name);
+
+  uint32_t add_raster_view(const RasterView& view);
+  ImageId import(const Resource& image, int channels);
+  void read_back(ImageId id, void* destination);
+
+  /// The passes that `body` adds run again and again, up to `max_rounds` times, while the first of them draws
+  /// something. A device may decide that for each region of the picture, so what they create stays inside.
+  template <class Body>
+  void while_drawing(int max_rounds, Body body) {
+    loop_ = ++loop_count_;
+    max_rounds_ = max_rounds;
+    body();
+    loop_ = 0;
+    max_rounds_ = 1;
+  }
+
+  [[nodiscard]] Size size() const { return size_; }
+  [[nodiscard]] const std::deque<Pass>& passes() const { return passes_; }
+  [[nodiscard]] const std::vector<ImageRecord>& images() const { return images_; }
+  [[nodiscard]] const std::vector<RasterView>& raster_views() const { return raster_views_; }
+
+ private:
+  friend class PassBuilder;
+
+  Size size_;
+  std::deque<Pass> passes_;
+  std::vector<ImageRecord> images_{1};  // slot 0 is the null image
+  std::vector<RasterView> raster_views_;
+  int loop_ = 0;
+  int loop_count_ = 0;
+  int max_rounds_ = 1;
+};
+
+}  // namespace svetlo

@@ -1,0 +1,138 @@
+#include "graph/plan.h"
+
+#include <algorithm>
+#include <climits>
+
+#include "core/fail.h"
+
+namespace svetlo {
+namespace {
+
+bool writes(Access access) { return access == Access::kWrite || access == Access::kModify; }
+
+std::vector<const Pass*> live_passes(const Graph& graph) {
+  const std::deque<Pass>& passes = graph.passes();
+  std::vector<bool> needed(graph.images().size());
+  std::vector<bool> live(passes.size());
+  const auto contributes = [&](const Pass& pass) {
+    return std::holds_alternative<ReadBackParams>(pass.work) || std::ranges::any_of(pass.uses, [&](ImageUse use) {
+             return writes(use.access) && (needed[use.slot] || graph.images()[use.slot].imported != nullptr);
+           });
+  };
+
+  for (size_t end = passes.size(); end > 0;) {
+    size_t begin = end - 1;
+    while (begin > 0 && passes[begin].loop != 0 && passes[begin - 1].loop == passes[begin].loop) --begin;
+    // In a loop a later pass may feed an earlier one, so go round until nothing changes.
+    for (bool changed = true; changed;) {
+      changed = false;
+      for (size_t index = end; index-- > begin;) {
+        if (live[index] || !contributes(passes[index])) continue;
+        live[index] = changed = true;
+        for (const ImageUse use : passes[index].uses) {
+          if (use.access != Access::kWrite) needed[use.slot] = true;
+        }
+      }
+    }
+    end = begin;
+  }
+
+  std::vector<const Pass*> result;
+  for (size_t index = 0; index < passes.size(); ++index) {
+    if (live[index]) result.push_back(&passes[index]);
+  }
+  return result;
+}
+
+std::vector<std::vector<const Pass*>> split_into_stages(const std::vector<const Pass*>& passes, size_t image_count) {
+  std::vector<std::vector<const Pass*>> stages(1);
+  std::vector<size_t> written_in(image_count);
+  std::vector<size_t> read_around_in(image_count);
+  for (const Pass* pass : passes) {
+    const bool needs_barrier = std::ranges::any_of(pass->uses, [&](ImageUse use) {
+      if (use.access == Access::kReadAround) return written_in[use.slot] == stages.size();
+      return writes(use.access) && read_around_in[use.slot] == stages.size();
+    });
+    if (needs_barrier) {
+      if (pass->loop != 0) fail(ErrorKind::kInternal, "pass '{}' needs a barrier inside a loop", pass->name);
+      stages.emplace_back();
+    }
+    stages.back().push_back(pass);
+    for (const ImageUse use : pass->uses) {
+      if (use.access == Access::kReadAround) read_around_in[use.slot] = stages.size();
+      if (writes(use.access)) written_in[use.slot] = stages.size();
+    }
+  }
+  return stages;
+}
+
+struct Span {
+  int first = INT_MAX;
+  int last = -1;
+
+  void add(int value) {
+    first = std::min(first, value);
+    last = std::max(last, value);
+  }
+};
+
+// First fit. Images must come in order of their first use.
+class PlaneAllocator {
+ public:
+  int allocate(int channels, Span life) {
+    int first = 0;
+    for (int plane = 0; plane < first + channels && plane < planes(); ++plane) {
+      if (busy_until_[plane] >= life.first) first = plane + 1;
+    }
+    busy_until_.resize(std::max(planes(), first + channels));
+    std::fill_n(busy_until_.begin() + first, channels, life.last);
+    return first;
+  }
+  [[nodiscard]] int planes() const { return static_cast<int>(busy_until_.size()); }
+
+ private:
+  std::vector<int> busy_until_;
+};
+
+}  // namespace
+
+Plan make_plan(const Graph& graph) {
+  const std::vector<ImageRecord>& images = graph.images();
+  Plan plan{.stages = split_into_stages(live_passes(graph), images.size()),
+            .places = std::vector<ImagePlace>(images.size())};
+
+  // A loop counts as one step: everything that it touches is alive throughout.
+  std::vector<Span> steps(images.size());
+  std::vector<Span> stages(images.size());
+  int step = 0;
+  int loop = 0;
+  for (size_t stage = 0; stage < plan.stages.size(); ++stage) {
+    for (const Pass* pass : plan.stages[stage]) {
+      if (pass->loop == 0 || pass->loop != loop) ++step;
+      loop = pass->loop;
+      for (const ImageUse use : pass->uses) {
+        steps[use.slot].add(step);
+        stages[use.slot].add(static_cast<int>(stage));
+      }
+    }
+  }
+
+  PlaneAllocator local;
+  PlaneAllocator frame;
+  for (size_t slot = 1; slot < images.size(); ++slot) {
+    if (steps[slot].last < 0) continue;
+    if (images[slot].imported != nullptr) {
+      plan.places[slot] = {Storage::kImported};
+    } else if (stages[slot].first == stages[slot].last) {
+      plan.places[slot] = {Storage::kLocal, local.allocate(images[slot].channels, steps[slot])};
+    } else {
+      // Tiles of a stage run in any order, so whole images can change hands only between stages.
+      plan.places[slot] = {Storage::kFrame, frame.allocate(images[slot].channels, stages[slot])};
+    }
+  }
+  plan.local_planes = local.planes();
+  plan.frame_planes = frame.planes();
+  return plan;
+}
+
+}  // namespace svetlo

@@ -1,0 +1,75 @@
+// What a pass can ask a device to do.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <variant>
+
+#include "kernels/params/lighting.h"
+#include "kernels/params/post.h"
+#include "kernels/params/surface.h"
+
+namespace svetlo {
+
+struct Geometry;
+
+/// Something that a device made and owns the form of.
+class Resource {
+ public:
+  virtual ~Resource() = default;
+  /// What kernels need in order to reach it.
+  [[nodiscard]] virtual const void* address() const = 0;
+
+  template <class T>
+  [[nodiscard]] Buffer<T> as() const {
+    return {static_cast<const T*>(address())};
+  }
+};
+
+/// Pixels are sampled on a grid of 2^kSubpixelBits steps, and vertices snap to it.
+inline constexpr int kSubpixelBits = 8;
+
+enum class Surfaces : uint8_t { kSolid, kBlended, kAll };
+
+/// Geometry under one camera. A device culls and bins it once for all the passes that draw it.
+struct RasterView {
+  const Geometry* geometry;
+  std::span<const Projection> projections;  // for each instance
+  Surfaces surfaces;
+  bool perspective;
+  float near;  // depths along the camera's axis
+  float far;   // beyond everything; an orthographic view's depth key is measured back from it
+};
+
+/// Fills a visibility buffer. With `limit`, each round peels the next layer in front of that buffer's surfaces.
+struct RasterParams {
+  uint32_t raster_view;
+  SceneData scene;
+  View view;
+  ivec2 jitter;       // subpixel steps from the pixel's centre, within half a pixel
+  float min_opacity;  // a blended surface is drawn where its opacity reaches this
+  Image visibility;
+  Image limit;
+  Image clearness;  // peeling stops where next to nothing shows through
+};
+
+/// Copies an image to the host, row by row with its channels interleaved.
+struct ReadBackParams {
+  Image source;
+  int channels;
+  void* destination;
+};
+
+#define PIXEL_KERNEL(kernel, Params) , Params
+#define TRACED_KERNEL(kernel, Params, ...) , Params
+using Work = std::variant<RasterParams, ReadBackParams
+#include "kernels/kernels.def"
+                          >;
+
+/// What a traced kernel's rays meet.
+struct RayScene {
+  const Resource* bvh = nullptr;
+  SceneData scene{};
+};
+
+}  // namespace svetlo

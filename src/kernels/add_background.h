@@ -1,0 +1,23 @@
+// Shows the environment wherever the scene lets it through.
+#ifndef SVETLO_KERNELS_ADD_BACKGROUND_H
+#define SVETLO_KERNELS_ADD_BACKGROUND_H
+
+#include "kernels/environment.h"
+#include "kernels/image.h"
+#include "kernels/params/post.h"
+#include "kernels/view.h"
+
+KERNELS_BEGIN
+
+KERNEL void add_background(IN(AddBackgroundParams) p, Pixel at) {
+  Vec3 radiance = load3(p.radiance, at);
+  Float clear = 1.0f - load(p.radiance, at, 3);
+  if (any_lane(clear > 0.0f)) {
+    Vec3 direction = field_at(p.view.direction, sample_position(p.view, at));
+    radiance += environment_radiance(p.environment, direction) * max(clear, 0.0f);
+  }
+  store4(p.result, at, Vec4(radiance, 1.0f));
+}
+
+KERNELS_END
+#endif

@@ -1,0 +1,81 @@
+// Removes the noise of shadows and occlusion by filtering visibility alone, and correcting the picture by the light
+// that the change lets through (after Heitz et al., "Combining Analytic Direct Illumination and Stochastic Shadows").
+// Textures and highlights are never blurred, and a pixel with no noise near it is left exactly as it is.
+#ifndef SVETLO_KERNELS_DENOISE_H
+#define SVETLO_KERNELS_DENOISE_H
+
+#include "kernels/image.h"
+#include "kernels/packing.h"
+#include "kernels/params/post.h"
+#include "kernels/view.h"
+
+KERNELS_BEGIN
+
+// The plane that a neighbour must lie in. Its distance from it is linear in its depth and its offset in pixels.
+struct Plane {
+  Vec3 normal;
+  Float constant;
+  Vec2 constant_per_pixel;
+  Float slope;
+  Vec2 slope_per_pixel;
+  Float inverse_tolerance;
+};
+
+KERNEL Plane guide_plane(IN(DenoiseParams) p, Pixel at, Float depth) {
+  Vec3 n = unpack_direction(load_bits(p.guide, at, kGuideNormal));
+  Float slope = dot(n, field_at(p.view.direction, sample_position(p.view, at)));
+  // The guide's samples are jittered, which alone moves a point on a slope by up to a pixel.
+  return Plane(n, -slope * depth, Vec2(dot(n, p.view.origin.per_x), dot(n, p.view.origin.per_y)), slope,
+               Vec2(dot(n, p.view.direction.per_x), dot(n, p.view.direction.per_y)),
+               1.0f / max(3.0f * pixel_size(p.view, depth), kTiny));
+}
+
+// 1 on the same smooth surface, and flat near there, so that the window's stratification survives.
+KERNEL Float likeness(IN(DenoiseParams) p, Pixel at, IN(Plane) plane, int dx, int dy) {
+  Float depth = load_near(p.guide, at, kGuideDepth, dx, dy);
+  vec2 offset = vec2(float(dx), float(dy));
+  Float height = plane.constant + dot(plane.constant_per_pixel, offset) +
+                 depth * (plane.slope + dot(plane.slope_per_pixel, offset));
+  Float cosine = dot(plane.normal, unpack_direction(load_bits_near(p.guide, at, kGuideNormal, dx, dy)));
+  Float weight = saturate(1.5f - abs(height) * plane.inverse_tolerance) * saturate(cosine * 4.0f - 2.6f);
+  return select(is_inside(at, dx, dy) && depth > 0.0f, weight, 0.0f);
+}
+
+// Returns the correction to premultiplied RGBA.
+KERNEL Vec4 filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
+  if (!bound(noisy) || is_constant_near(noisy, at, kNoisyVisibility, 0xFFFFu)) return Vec4(0.0f);
+  Float depth = load(p.guide, at, kGuideDepth);
+  Plane plane = guide_plane(p, at, depth);
+  Uint own = load_bits(noisy, at, kNoisyVisibility);
+
+  Float total = 0.0f;
+  Float change = 0.0f;
+  Float blocked = 0.0f;
+  Float penumbra = 0.0f;
+  // Five taps with halved ends cover each phase of the 4x4 sampling pattern exactly once.
+  for (int dy = -2; dy <= 2; ++dy) {
+    for (int dx = -2; dx <= 2; ++dx) {
+      Float weight = likeness(p, at, plane, dx, dy) * ((dx * dx == 4 ? 0.5f : 1.0f) * (dy * dy == 4 ? 0.5f : 1.0f));
+      Uint word = load_bits_near(noisy, at, kNoisyVisibility, dx, dy);
+      Float shadow = weight * (1.0f - unpack_unorm(word, 0, 16));
+      total += weight;
+      change += weight * Float(Int(word & 0xFFFFu) - Int(own & 0xFFFFu));
+      blocked += shadow;
+      penumbra += shadow * unpack_unorm(word, 16, 8);
+    }
+  }
+
+  // A shadow's edge that is sharper than the filter is detail, not noise.
+  Float softness = saturate(penumbra / max(blocked, kTiny) * (kMaxPenumbra / 2.5f) - 0.2f);
+  change = clamp(change / max(total * 65535.0f, kTiny) * softness, -p.max_change, p.max_change);
+  change = select(depth > 0.0f, change, 0.0f);
+  return Vec4(unpack_radiance(load_bits(noisy, at, kNoisyUnblocked)), -unpack_unorm(own, 24, 8)) * change;
+}
+
+KERNEL void denoise(IN(DenoiseParams) p, Pixel at) {
+  Vec4 result = load4(p.radiance, at) + filter_visibility(p, at, p.direct) + filter_visibility(p, at, p.ambient);
+  store4(p.denoised, at, Vec4(max(Vec3(result), 0.0f), saturate(result.w)));
+}
+
+KERNELS_END
+#endif

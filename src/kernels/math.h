@@ -1,0 +1,59 @@
+// Elementary functions, written out so that every device computes the same values.
+#ifndef SVETLO_KERNELS_MATH_H
+#define SVETLO_KERNELS_MATH_H
+
+#include "kernels/dialect.h"
+
+KERNELS_BEGIN
+
+const float kPiF = 3.14159265f;
+const float kTiny = 1e-36f;  // keeps a division of zero by zero from making NaN
+
+KERNEL Float saturate(Float x) { return min(max(x, 0.0f), 1.0f); }
+KERNEL Float square(Float x) { return x * x; }
+KERNEL Float max_component(IN(Vec3) v) { return max(v.x, max(v.y, v.z)); }
+KERNEL Float min_component(IN(Vec3) v) { return min(v.x, min(v.y, v.z)); }
+KERNEL Float luminance(IN(Vec3) rgb) { return dot(rgb, vec3(0.2126f, 0.7152f, 0.0722f)); }
+
+// The zero vector stays zero.
+KERNEL Vec3 safe_normalize(IN(Vec3) v) { return v * inversesqrt(max(dot(v, v), kTiny)); }
+
+// The sine of a whole turn times `turns`, to 4e-6: Taylor's series on a quarter turn.
+KERNEL Float sin_turns(Float turns) {
+  Float x = (0.25f - abs(fract(turns + 0.25f) - 0.5f)) * (2.0f * kPiF);
+  Float x2 = x * x;
+  return x * (1.0f + x2 * (-1.0f / 6.0f + x2 * (1.0f / 120.0f + x2 * (-1.0f / 5040.0f + x2 * (1.0f / 362880.0f)))));
+}
+
+KERNEL Vec2 unit_circle(Float turns) { return Vec2(sin_turns(turns + 0.25f), sin_turns(turns)); }
+
+// atan2 in turns, from -0.5 to 0.5, to 1e-5 radians (Abramowitz and Stegun 4.4.47).
+KERNEL Float angle_turns(Float y, Float x) {
+  Float t = min(abs(x), abs(y)) / max(max(abs(x), abs(y)), kTiny);
+  Float t2 = t * t;
+  Float angle = t * (0.9998660f + t2 * (-0.3302995f + t2 * (0.1801410f + t2 * (-0.0851330f + t2 * 0.0208351f))));
+  angle *= 0.5f / kPiF;
+  angle = select(abs(y) > abs(x), 0.25f - angle, angle);
+  return copy_sign(select(x < 0.0f, 0.5f - angle, angle), y);
+}
+
+// For positive x, to 2e-6: the series of artanh on a mantissa near 1.
+KERNEL Float log_base2(Float x) {
+  Int exponent = (Int(as_bits(x)) - 0x3F3504F3) >> 23;
+  Float mantissa = as_float(as_bits(x) - Uint(exponent << 23));
+  Float s = (mantissa - 1.0f) / (mantissa + 1.0f);
+  Float s2 = s * s;
+  return Float(exponent) + s * (2.88539008f + s2 * (0.96179669f + s2 * 0.57707802f));
+}
+
+// `local` in a frame whose z axis is the unit vector `n` (Duff et al., "Building an Orthonormal Basis, Revisited").
+KERNEL Vec3 around(IN(Vec3) n, IN(Vec3) local) {
+  Float side = copy_sign(1.0f, n.z);
+  Float a = -1.0f / (side + n.z);
+  Float b = n.x * n.y * a;
+  return Vec3(1.0f + side * n.x * n.x * a, side * b, -side * n.x) * local.x +
+         Vec3(b, side + n.y * n.y * a, -n.y) * local.y + n * local.z;
+}
+
+KERNELS_END
+#endif

@@ -1,0 +1,126 @@
+// Parameters of the kernels that light surfaces.
+#ifndef SVETLO_KERNELS_PARAMS_LIGHTING_H
+#define SVETLO_KERNELS_PARAMS_LIGHTING_H
+
+#include "kernels/params/scene.h"
+
+PARAMS_BEGIN
+
+struct LightData {
+  vec3 position;
+  uint is_sun;
+  vec3 backwards;  // against the way that the light travels
+  float radius;    // for a sun, at unit distance
+  vec3 intensity;
+  float inverse_range_squared;
+  float cone_scale;
+  float cone_offset;
+};
+DECLARE_BUFFER(LightData);
+
+struct Lights {
+  BUFFER(LightData) list;
+  int count;
+};
+
+// Level k is the environment as roughness k / (kEnvironmentLevels - 1) reflects it. The last is irradiance over pi.
+const int kEnvironmentLevels = 8;
+
+struct EnvironmentData {
+  BUFFER(vec3) texels;
+  // First texel, width, height, and 1 if the outer rows lie on the poles and not half a texel from them.
+  BUFFER(uvec4) levels;
+  vec3 scale;
+  float turns;      // rotation about +Y
+  uint is_uniform;  // if so, `scale` is the radiance and there are no texels
+};
+
+// A patch of the sky. Patches form a tree in depth-first order.
+struct SkyPatch {
+  vec3 direction;  // of its centre of power
+  float size;      // radians; 0 for a leaf
+  vec3 power;      // radiance times solid angle
+  float solid_angle;
+  uint after;  // the next patch that is not inside this one
+};
+DECLARE_BUFFER(SkyPatch);
+
+struct PrefilterEnvironmentParams {
+  BUFFER(SkyPatch) patches;
+  uint patch_count;
+  float roughness;
+  ivec2 size;
+  Image radiance;
+};
+
+// The table's axes are the square root of the view's cosine, and roughness.
+const int kAlbedoTableSide = 32;
+
+struct IntegrateAlbedoParams {
+  Image albedo;  // two channels: the weights of F0 and F90
+};
+
+// Which of a frame's samples this is. Together with the pixel it decides every random number.
+struct Sampling {
+  uint index;
+  uint count;
+  uint seed;
+};
+
+const float kMaxPenumbra = 8.0f;  // pixels; the denoiser treats all wider ones alike
+
+struct TraceShadowsParams {
+  View view;
+  Lights lights;
+  Sampling sampling;
+  Image gbuffer;
+  Image shadows;  // a channel for each light: transmittance 16, the penumbra over kMaxPenumbra 16
+};
+
+struct TraceOcclusionParams {
+  View view;
+  Sampling sampling;
+  float radius;
+  float ground_radius;
+  Image gbuffer;
+  Image openness;
+};
+
+// Running sums for light that rays may block. They let the denoiser filter visibility and leave shading sharp.
+const int kSumUnblocked = 0;  // three channels
+const int kSumWeight = 3;     // the luminance of those, plus kSumCaught
+const int kSumSeen = 4;       // weight times visibility
+const int kSumCaught = 5;     // the alpha that the ground would get if all were blocked
+const int kSumPenumbra = 6;   // blocked weight times the penumbra's width
+const int kSumChannels = 7;
+
+// The surface that contributes most to a pixel.
+const int kGuideDepth = 0;   // 0 where empty
+const int kGuideNormal = 1;  // 10:10:10
+const int kGuideChannels = 2;
+
+struct Sums {
+  Image radiance;  // premultiplied RGBA
+  Image direct;    // this and the rest are optional
+  Image ambient;
+  Image guide;
+  Image guide_weight;
+};
+
+struct ShadeParams {
+  View view;
+  Lights lights;
+  EnvironmentData environment;
+  BUFFER(vec4) albedo_table;  // each entry is followed by its right-hand neighbour
+  float weight;
+  Image gbuffer;
+  Image emission;  // this and the next four are optional
+  Image shadows;
+  Image openness;
+  Image opacity;
+  Image clearness;  // what the layers in front let through
+  Sums sums;
+};
+
+PARAMS_END
+#endif

@@ -1,0 +1,134 @@
+// The scene as kernels see it. Render space is the file's own, moved so that coordinates stay small.
+#ifndef SVETLO_KERNELS_PARAMS_SCENE_H
+#define SVETLO_KERNELS_PARAMS_SCENE_H
+
+#include "kernels/params/types.h"
+
+PARAMS_BEGIN
+
+const uint kNoId = 0xFFFFFFFFu;
+
+const uint kPartDoubleSided = 1u;
+const uint kPartMirrored = 2u;
+const uint kPartMasked = 4u;
+const uint kPartBlended = 8u;
+const uint kPartHasTangents = 16u;
+const uint kPartHasColors = 32u;
+const uint kPartHasSecondUvs = 64u;
+
+// One primitive of one instance: the unit over which transform and material are uniform.
+struct Part {
+  uint instance;
+  uint material;
+  uint flags;
+  // Added to a vertex's index, with wrap-around, to find it in the optional streams.
+  uint tangent_offset;
+  uint color_offset;
+  uint second_uv_offset;
+};
+DECLARE_BUFFER(Part);
+
+// The columns of a linear map.
+struct Basis {
+  vec3 x;
+  vec3 y;
+  vec3 z;
+};
+
+// Takes an instance's directions to render space, up to a scale.
+struct Placement {
+  Basis tangents;
+  Basis normals;
+  float scale;  // the most by which the instance stretches a length
+  float reach;  // the largest coordinate of its origin
+};
+DECLARE_BUFFER(Placement);
+
+// What a texture layer holds: three colour channels and four data channels, all read by one lookup.
+const uint kLayerBaseColor = 1u;           // colour
+const uint kLayerEmission = 2u;            // colour
+const uint kLayerNormal = 4u;              // data x and y
+const uint kLayerOcclusion = 8u;           // data x
+const uint kLayerAlpha = 16u;              // data y
+const uint kLayerMetallicRoughness = 32u;  // data z (roughness) and w
+
+struct TextureLayer {
+  uint index;  // in its table, or kNoId
+  uint contents;
+  uint uv_set;
+  vec3 to_u;
+  vec3 to_v;
+};
+DECLARE_BUFFER(TextureLayer);
+
+const uint kShadingEmpty = 0u;
+const uint kShadingLit = 1u;
+const uint kShadingUnlit = 2u;
+const uint kShadingShadowCatcher = 3u;
+
+struct MaterialData {
+  vec3 base_color;
+  float alpha;
+  vec3 emission;
+  float metallic;
+  float roughness;
+  float specular;
+  float normal_scale;
+  float occlusion_strength;
+  float alpha_cutoff;
+  uint shading_model;
+  uint first_layer;
+  uint layer_count;
+  TextureLayer mask;  // the alpha that rasterisers and rays test
+};
+DECLARE_BUFFER(MaterialData);
+
+struct SceneData {
+  BUFFER(uvec4) triangles;  // three vertices and a spare word
+  BUFFER(vec4) vertices;    // two for each: position and u, normal and v
+  BUFFER(vec4) tangents;
+  BUFFER(vec4) colors;
+  BUFFER(vec4) second_uvs;
+  BUFFER(Part) parts;
+  BUFFER(Placement) placements;
+  BUFFER(MaterialData) materials;
+  BUFFER(TextureLayer) layers;
+  TextureTable textures;
+  TextureTable masks;
+};
+
+// Rows that take a point of an instance to the picture: (x / w, y / w) in pixels from its centre, y down, and the
+// distance along the camera's axis.
+struct Projection {
+  vec4 x;
+  vec4 y;
+  vec4 w;
+  vec4 depth;
+};
+DECLARE_BUFFER(Projection);
+
+// A vector that is linear in the position on the picture.
+struct ScreenField {
+  vec3 centre;
+  vec3 per_x;
+  vec3 per_y;
+};
+
+// A pixel's point at some depth is origin + depth * direction; its width there is size_at_eye + depth * size_growth.
+struct View {
+  BUFFER(Projection) projections;  // for each instance
+  ScreenField origin;
+  ScreenField direction;
+  vec2 first_sample;  // where pixel (0, 0) is sampled, from the picture's centre; jitter included
+  float size_at_eye;
+  float size_growth;
+};
+
+// The visibility buffer's channels.
+const int kVisibleDepthKey = 0;  // reverse Z: greater is nearer, and it tends to 0 with distance
+const int kVisiblePart = 1;      // kNoId where empty
+const int kVisibleTriangle = 2;
+const int kVisibilityChannels = 3;
+
+PARAMS_END
+#endif

@@ -1,0 +1,50 @@
+// What host code and kernels share. Like every header here, it is valid as C++ and as GLSL.
+#ifndef SVETLO_KERNELS_PARAMS_TYPES_H
+#define SVETLO_KERNELS_PARAMS_TYPES_H
+
+#ifdef __cplusplus
+#include <cstdint>
+
+#include "core/math.h"
+
+#define PARAMS_BEGIN namespace svetlo {
+#define PARAMS_END }
+#define BUFFER(T) Buffer<T>
+#define DECLARE_BUFFER(T) static_assert(sizeof(T) % 4 == 0)
+
+namespace svetlo {
+using uint = uint32_t;
+
+/// A read-only array in the device's memory.
+template <class T>
+struct Buffer {
+  const T* items;
+};
+}  // namespace svetlo
+#else
+#define PARAMS_BEGIN
+#define PARAMS_END
+#define BUFFER(T) Buffer_##T
+#define DECLARE_BUFFER(T) \
+  layout(buffer_reference, scalar) readonly buffer Buffer_##T { T items[]; }
+#endif
+
+PARAMS_BEGIN
+
+DECLARE_BUFFER(uint);
+DECLARE_BUFFER(vec3);
+DECLARE_BUFFER(vec4);
+DECLARE_BUFFER(uvec4);
+
+// One or more 32-bit channels for each pixel. Only the graph makes these handles, so no access goes undeclared.
+struct Image {
+  uint slot;  // 0: no image
+};
+
+// A device's own form of the scene's textures, or of its cut-out masks.
+struct TextureTable {
+  BUFFER(uint) handle;
+};
+
+PARAMS_END
+#endif

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "geometry/geometry.h"
+#include "graph/work.h"
+
+namespace svetlo {
+
+/// A camera, a picture's size and a scene, as rasterisers and kernels need them.
+class CameraView {
+ public:
+  /// Throws a usage Error for a camera that cannot make a picture.
+  CameraView(const Camera& camera, Size size, const Geometry& geometry);
+
+  /// One for each instance. They are composed in double precision, so rasterising is relative to the camera.
+  [[nodiscard]] const std::vector<Projection>& projections() const { return projections_; }
+  [[nodiscard]] Projection project(const dmat4& render_from_mesh) const;
+
+  [[nodiscard]] View view(Buffer<Projection> projections, ivec2 jitter) const;
+  [[nodiscard]] RasterView raster_view(Surfaces surfaces) const;
+
+ private:
+  const Geometry* geometry_;
+  Size size_;
+  bool perspective_;
+  dmat4 rows_;  // its columns are a Projection's rows, from render space
+  View view_{};
+  double near_;
+  double far_;
+  std::vector<Projection> projections_;
+};
+
+/// Sample `index` of `count`, in subpixel steps from the pixel's centre: a lattice with one in each row and column.
+ivec2 jitter_of(int index, int count);
+
+}  // namespace svetlo

@@ -1,0 +1,31 @@
+#include "passes/exposure.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace svetlo {
+
+double choose_exposure(std::span<const vec4> radiance, const vec3& mean_environment) {
+  std::vector<float> levels;
+  for (const vec4& pixel : radiance) {
+    // Black says nothing of the exposure: a spot light may leave most of the picture so.
+    if (pixel.a > 0.5F && largest(vec3(pixel)) > 0) levels.push_back(largest(vec3(pixel)) / pixel.a);
+  }
+  if (levels.empty()) return 0;
+  const auto percentile = [&](double share) {
+    const auto place = levels.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(levels.size()));
+    std::ranges::nth_element(levels, place);
+    return double{*place};
+  };
+
+  // Lamps and windows may burn out, but not a quarter of the subject.
+  if (const double most = percentile(0.75); most > 3) return std::log2(0.8 / most);
+  // Under a fair environment, a dark picture is a dark object.
+  if (const double highlights = percentile(0.95); highlights < 0.03 && largest(mean_environment) < 0.05F) {
+    return std::min(std::log2(0.6 / highlights), 64.0);
+  }
+  return 0;
+}
+
+}  // namespace svetlo

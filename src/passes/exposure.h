@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+
+#include "core/math.h"
+
+namespace svetlo {
+
+/// The stops for `exposure=auto`, from a small picture's premultiplied radiance, without its background.
+double choose_exposure(std::span<const vec4> radiance, const vec3& mean_environment);
+
+}  // namespace svetlo

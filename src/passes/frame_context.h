@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+
+#include "graph/graph.h"
+#include "passes/camera_view.h"
+#include "passes/scene_resources.h"
+#include "svetlo/settings.h"
+
+namespace svetlo {
+
+/// What every pass may know about the frame. All choices that were left to `auto` have been made.
+struct FrameContext {
+  const Settings& settings;
+  const SceneResources& scene;
+  const CameraView& camera;
+  Buffer<Projection> projections;
+
+  Lights lights{};
+  EnvironmentData environment{};
+  Buffer<vec4> albedo_table{};
+  bool has_ground = false;
+  bool shows_environment = false;
+  std::optional<vec3> backdrop;  // sRGB
+  double exposure = 0;           // stops
+
+  int samples = 1;
+  /// Frames since the last cut, if frames build on each other; else always 0.
+  uint32_t age = 0;
+  Projection previous_camera{};
+
+  [[nodiscard]] View view(ivec2 jitter = {0, 0}) const { return camera.view(projections, jitter); }
+  [[nodiscard]] bool is_realtime() const { return settings.quality == Settings::Quality::kRealtime; }
+  [[nodiscard]] bool has_shadows() const { return settings.shadows == Settings::Shadows::kTraced && lights.count > 0; }
+  [[nodiscard]] bool has_occlusion() const {
+    return settings.ao == Settings::Ao::kTraced && environment.scale != vec3(0);
+  }
+};
+
+/// One of a frame's samples.
+struct Sample {
+  ivec2 jitter;
+  Sampling sampling;
+};
+
+}  // namespace svetlo

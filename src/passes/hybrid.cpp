@@ -1,0 +1,75 @@
+#include "passes/hybrid.h"
+
+#include "passes/lighting.h"
+#include "passes/post.h"
+
+namespace svetlo {
+namespace {
+
+// Peeling normally ends long before, when the layers run out or nothing more shows through them.
+constexpr int kMaxBlendedLayers = 256;
+constexpr int kTemporalPhases = 8;
+
+Sample choose_sample(const FrameContext& frame, int index) {
+  ivec2 jitter(0);
+  if (frame.settings.aa == Settings::Aa::kTemporal) {
+    const bool over_frames = frame.samples == 1 && frame.age > 0;
+    jitter = over_frames ? jitter_of(static_cast<int>(frame.age % kTemporalPhases), kTemporalPhases)
+                         : jitter_of(index, frame.samples);
+  }
+  // 0x9E3779B9 keeps the frames of one seed apart from those of the next.
+  return {jitter,
+          {static_cast<uint>(index), static_cast<uint>(frame.samples), frame.settings.seed + frame.age * 0x9E3779B9U}};
+}
+
+void light(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer, ImageId& clearness,
+           SumImages& sums) {
+  const RayVisibility rays{trace_shadows(graph, frame, sample, gbuffer),
+                           trace_occlusion(graph, frame, sample, gbuffer)};
+  shade(graph, frame, sample, gbuffer, rays, clearness, sums);
+}
+
+struct RasterViews {
+  uint32_t solid;
+  uint32_t blended;
+};
+
+// Layers go front to back: the blended ones as they are peeled, then the solid surface behind them.
+void add_sample(Graph& graph, const FrameContext& frame, const RasterViews& views, const Sample& sample,
+                SumImages& sums) {
+  const ImageId solid = rasterize(graph, frame, views.solid, sample.jitter);
+  ImageId clearness;
+  if (frame.scene.has_blending()) {
+    clearness = fill(graph, 1, 1);
+    graph.while_drawing(kMaxBlendedLayers, [&] {
+      const ImageId layer = peel_layer(graph, frame, views.blended, sample.jitter, solid, clearness);
+      light(graph, frame, sample, resolve_materials(graph, frame, sample.jitter, layer, true), clearness, sums);
+    });
+  }
+  GBuffer gbuffer = resolve_materials(graph, frame, sample.jitter, solid, false);
+  if (frame.has_ground) add_ground(graph, frame, sample.jitter, gbuffer);
+  light(graph, frame, sample, gbuffer, clearness, sums);
+}
+
+}  // namespace
+
+Picture render_hybrid(Graph& graph, const FrameContext& frame, std::optional<History::Images> history) {
+  const RasterViews views{graph.add_raster_view(frame.camera.raster_view(Surfaces::kSolid)),
+                          graph.add_raster_view(frame.camera.raster_view(Surfaces::kBlended))};
+  SumImages sums = start_sums(graph, frame, history.has_value());
+  for (int index = 0; index < frame.samples; ++index) {
+    const auto add = [&] { add_sample(graph, frame, views, choose_sample(frame, index), sums); };
+    if (frame.scene.has_blending() || frame.has_ground) {
+      add();
+    } else {
+      graph.while_drawing(1, add);  // where nothing solid is drawn, nothing is to be done
+    }
+  }
+
+  ImageId radiance = denoise(graph, frame, sums);
+  if (history) radiance = temporal_aa(graph, frame, radiance, sums.guide, *history);
+  radiance = add_background(graph, frame, radiance);
+  return {radiance, tone_map(graph, frame, radiance)};
+}
+
+}  // namespace svetlo

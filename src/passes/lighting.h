@@ -1,0 +1,37 @@
+// From G-buffers to radiance.
+#pragma once
+
+#include "passes/visibility.h"
+
+namespace svetlo {
+
+ImageId fill(Graph& graph, int channels, float value);
+
+/// Each is null if its effect is off.
+ImageId trace_shadows(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer);
+ImageId trace_occlusion(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer);
+
+/// What a frame's samples add up to.
+struct SumImages {
+  ImageId radiance;
+  ImageId direct;
+  ImageId ambient;
+  ImageId guide;
+  ImageId guide_weight;
+};
+
+/// Zeroed, and only those that the denoiser, or a later pass that `needs_guide`, will read.
+SumImages start_sums(Graph& graph, const FrameContext& frame, bool needs_guide);
+
+struct RayVisibility {
+  ImageId shadows;
+  ImageId openness;
+};
+
+/// Adds a layer behind those before it. `clearness` is what they let through, or null if there are none.
+void shade(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer,
+           const RayVisibility& rays, ImageId& clearness, SumImages& sums);
+
+ImageId denoise(Graph& graph, const FrameContext& frame, const SumImages& sums);
+
+}  // namespace svetlo

@@ -1,0 +1,47 @@
+#include "passes/lights.h"
+
+namespace svetlo {
+namespace {
+
+constexpr double kLampShareOfScene = 1.0 / 200;
+
+LightData sun_data(const dvec3& towards, const vec3& irradiance, double diameter) {
+  return {.is_sun = 1,
+          .backwards = glm::normalize(towards),
+          .radius = static_cast<float>(std::tan(diameter / 2)),
+          .intensity = irradiance};
+}
+
+}  // namespace
+
+std::vector<LightData> pack_lights(const Model& model, const Geometry& geometry, std::optional<double> lamp_radius) {
+  std::vector<LightData> lights;
+  for (const Light& light : model.lights) {
+    if (light.intensity == vec3(0)) continue;
+    if (light.type == Light::Type::kSun) {
+      lights.push_back(sun_data(-light.direction, light.intensity, light.sun_diameter));
+      continue;
+    }
+    const dvec3 position = light.position - geometry.origin;
+    const double radius =
+        lamp_radius ? *lamp_radius : clearance(geometry, position, 2 * kLampShareOfScene * geometry.diameter()) / 2;
+    // The specification's cone: 1 inside the inner angle, falling to 0 at the outer.
+    const double cone_scale = 1 / std::max(std::cos(light.inner_cone) - std::cos(light.outer_cone), 1e-3);
+    const bool is_spot = light.type == Light::Type::kSpot;
+    lights.push_back(
+        {.position = position,
+         .backwards = -light.direction,
+         .radius = static_cast<float>(radius),
+         .intensity = light.intensity,
+         .inverse_range_squared = light.range > 0 ? static_cast<float>(1 / (light.range * light.range)) : 0,
+         .cone_scale = is_spot ? static_cast<float>(cone_scale) : 0,
+         .cone_offset = is_spot ? static_cast<float>(-std::cos(light.outer_cone) * cone_scale) : 1});
+  }
+  return lights;
+}
+
+LightData pack_sun(const Sun& sun) {
+  return sun_data(to_glm(sun.direction), vec3(static_cast<float>(sun.intensity)), glm::radians(sun.angle));
+}
+
+}  // namespace svetlo

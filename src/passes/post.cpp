@@ -1,0 +1,46 @@
+#include "passes/post.h"
+
+#include <cmath>
+
+namespace svetlo {
+
+static_assert(static_cast<uint>(Settings::ToneMap::kNeutral) == kToneMapNeutral &&
+              static_cast<uint>(Settings::ToneMap::kAces) == kToneMapAces &&
+              static_cast<uint>(Settings::ToneMap::kAgx) == kToneMapAgx &&
+              static_cast<uint>(Settings::ToneMap::kNone) == kToneMapNone);
+
+ImageId temporal_aa(Graph& graph, const FrameContext& frame, ImageId radiance, ImageId guide, History::Images history) {
+  ImageId velocity;
+  PassBuilder motion = graph.add_pass("velocity");
+  motion.run(VelocityParams{frame.view(), frame.previous_camera, motion.read(guide), motion.create(velocity, 2)});
+
+  PassBuilder pass = graph.add_pass("temporal_aa");
+  pass.run(TemporalAaParams{.size = {graph.size().width, graph.size().height},
+                            .radiance = pass.read_around(radiance),
+                            .velocity = pass.read(history.previous ? velocity : ImageId{}),
+                            .previous = pass.read_around(history.previous),
+                            .blended = pass.overwrite(history.current)});
+  return history.current;
+}
+
+ImageId add_background(Graph& graph, const FrameContext& frame, ImageId radiance) {
+  if (!frame.shows_environment) return radiance;
+  ImageId result;
+  PassBuilder pass = graph.add_pass("background");
+  pass.run(AddBackgroundParams{frame.view(), frame.environment, pass.read(radiance), pass.create(result, 4)});
+  return result;
+}
+
+ImageId tone_map(Graph& graph, const FrameContext& frame, ImageId radiance) {
+  ImageId color;
+  PassBuilder pass = graph.add_pass("tone_map");
+  pass.run(ToneMapParams{.exposure = static_cast<float>(std::exp2(frame.exposure)),
+                         .curve = static_cast<uint>(frame.settings.tonemap),
+                         .backdrop = frame.backdrop.value_or(vec3(0)),
+                         .has_backdrop = frame.backdrop ? 1U : 0U,
+                         .radiance = pass.read(radiance),
+                         .color = pass.create(color, 1)});
+  return color;
+}
+
+}  // namespace svetlo

@@ -1,0 +1,86 @@
+#include "passes/visibility.h"
+
+#include <algorithm>
+
+namespace svetlo {
+namespace {
+
+// Jittered samples integrate over the pixel themselves, so each may filter less. Going below a half would read four
+// times the texels again for little gain.
+TextureFilter texture_filter(const FrameContext& frame, int jittered_samples) {
+  return {std::max(1 / std::sqrt(static_cast<float>(jittered_samples)), 0.5F),
+          frame.settings.anisotropy.value_or(frame.is_realtime() ? 1 : 8)};
+}
+
+RasterParams raster_params(const FrameContext& frame, uint32_t raster_view, ivec2 jitter, float min_opacity) {
+  return {raster_view, frame.scene.data(), frame.view(jitter), jitter, min_opacity};
+}
+
+}  // namespace
+
+ImageId rasterize(Graph& graph, const FrameContext& frame, uint32_t raster_view, ivec2 jitter, float min_opacity) {
+  ImageId visibility;
+  PassBuilder pass = graph.add_pass("visibility");
+  RasterParams params = raster_params(frame, raster_view, jitter, min_opacity);
+  params.visibility = pass.create(visibility, kVisibilityChannels);
+  pass.run(params);
+  return visibility;
+}
+
+ImageId peel_layer(Graph& graph, const FrameContext& frame, uint32_t raster_view, ivec2 jitter, ImageId solid,
+                   ImageId clearness) {
+  constexpr float kFaintest = 1.0F / 1024;
+  ImageId visibility;
+  PassBuilder pass = graph.add_pass("peel");
+  RasterParams params = raster_params(frame, raster_view, jitter, kFaintest);
+  params.visibility = pass.create(visibility, kVisibilityChannels);
+  params.limit = pass.read(solid);
+  params.clearness = pass.read(clearness);
+  pass.run(params);
+  return visibility;
+}
+
+GBuffer resolve_materials(Graph& graph, const FrameContext& frame, ivec2 jitter, ImageId visibility, bool is_blended) {
+  GBuffer gbuffer;
+  PassBuilder pass = graph.add_pass("materials");
+  pass.run(ResolveMaterialsParams{
+      .scene = frame.scene.data(),
+      .view = frame.view(jitter),
+      .filtering = texture_filter(frame, frame.settings.aa == Settings::Aa::kOff ? 1 : frame.samples),
+      .visibility = pass.read(visibility),
+      .gbuffer = pass.create(gbuffer.packed, kGBufferChannels),
+      .emission = pass.create_if(frame.scene.has_emission(), gbuffer.emission, 3),
+      .opacity = pass.create_if(is_blended, gbuffer.opacity, 1),
+  });
+  return gbuffer;
+}
+
+void add_ground(Graph& graph, const FrameContext& frame, ivec2 jitter, GBuffer& gbuffer) {
+  const Geometry& geometry = frame.scene.geometry();
+  if (geometry.bounds.empty()) return;
+  PassBuilder pass = graph.add_pass("ground");
+  pass.run(AddGroundParams{.view = frame.view(jitter),
+                           .height = static_cast<float>(geometry.bounds.min.y),
+                           .max_depth = 100 * frame.camera.raster_view(Surfaces::kAll).far,
+                           .gbuffer = pass.modify(gbuffer.packed)});
+}
+
+Labels render_labels(Graph& graph, const FrameContext& frame, std::span<const Aov> aovs) {
+  const auto wanted = [&](Aov aov) { return std::ranges::find(aovs, aov) != aovs.end(); };
+  const ImageId visibility = rasterize(graph, frame, graph.add_raster_view(frame.camera.raster_view(Surfaces::kAll)),
+                                       {0, 0}, static_cast<float>(frame.settings.labels_min_opacity));
+  Labels labels;
+  PassBuilder pass = graph.add_pass("labels");
+  pass.run(ResolveLabelsParams{
+      .scene = frame.scene.data(),
+      .view = frame.view(),
+      .filtering = {1, 1},  // labels do not depend on settings
+      .visibility = pass.read(visibility),
+      .depth = pass.create_if(wanted(Aov::kDepth), labels.depth, 1),
+      .normal = pass.create_if(wanted(Aov::kNormal), labels.normal, 3),
+      .instance = pass.create_if(wanted(Aov::kInstance), labels.instance, 1),
+  });
+  return labels;
+}
+
+}  // namespace svetlo

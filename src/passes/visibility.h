@@ -1,0 +1,34 @@
+// What the camera sees, and what it is made of.
+#pragma once
+
+#include "passes/frame_context.h"
+
+namespace svetlo {
+
+/// The nearest surface of a raster view. Blended ones count where their opacity reaches `min_opacity`.
+ImageId rasterize(Graph& graph, const FrameContext& frame, uint32_t raster_view, ivec2 jitter, float min_opacity = 1);
+
+/// For the head of a loop: in each round, the next blended layer in front of `solid`.
+ImageId peel_layer(Graph& graph, const FrameContext& frame, uint32_t raster_view, ivec2 jitter, ImageId solid,
+                   ImageId clearness);
+
+struct GBuffer {
+  ImageId packed;
+  ImageId emission;  // null if nothing in the scene has any
+  ImageId opacity;   // null for solid surfaces
+};
+
+GBuffer resolve_materials(Graph& graph, const FrameContext& frame, ivec2 jitter, ImageId visibility, bool is_blended);
+
+void add_ground(Graph& graph, const FrameContext& frame, ivec2 jitter, GBuffer& gbuffer);
+
+struct Labels {
+  ImageId depth;
+  ImageId normal;
+  ImageId instance;
+};
+
+/// Makes those that `aovs` lists, from a visibility pass of their own that is never jittered.
+Labels render_labels(Graph& graph, const FrameContext& frame, std::span<const Aov> aovs);
+
+}  // namespace svetlo
