@@ -40,7 +40,7 @@ foreach(target IN LISTS targets)
   target_link_libraries(${library} PRIVATE svetlo_core hwy::hwy)
   target_compile_definitions(${library} PRIVATE HWY_BASELINE_TARGETS=HWY_${target} HWY_COMPILE_ONLY_STATIC
                                                 SVETLO_BACKEND_NAME="${name_${target}}")
-  target_compile_options(${library} PRIVATE -Wno-psabi)
+  target_compile_options(${library} PRIVATE -Wno-psabi $<$<CXX_COMPILER_ID:Clang>:-Wno-pragma-clang-attribute>)
   target_sources(svetlo_cpu PRIVATE $<TARGET_OBJECTS:${library}>)
   string(APPEND backends "BACKEND(${target}) ")
 endforeach()

@@ -116,7 +116,7 @@ std::vector<size_t> assign_levels(const Geometry& geometry, size_t spare_triangl
   std::vector<MeshUse*> cheapest_first;
   cheapest_first.reserve(meshes.size());
   for (MeshUse& mesh : meshes) cheapest_first.push_back(&mesh);
-  std::ranges::stable_sort(cheapest_first, {}, &MeshUse::extra);
+  std::ranges::sort(cheapest_first, {}, [](const MeshUse* mesh) { return std::pair(mesh->extra(), mesh); });
   for (MeshUse* mesh : cheapest_first) {
     mesh->is_copied = mesh->extra() <= spare_triangles;
     if (mesh->is_copied) spare_triangles -= mesh->extra();
