@@ -72,7 +72,8 @@ class Bench {
   void run(const Camera& camera, const vec3& sun) {
     const RaySet first = camera_rays(CameraView(camera, kPicture, geometry_).view({}, {0, 0}));
     compare(first);
-    for (const RaySet& set : secondary_rays(first, sun)) compare(set);
+    for (const RaySet& set : secondary_rays(first, sun))
+      if (!getenv("COH") || set.options.coherence == Coherence::kCoherent) compare(set);
     const RayPeer& peer = *peers_[0];
     fmt::print(
         R"({{"job": "build", "svetlo": {:.4g}, "peer": {:.4g}, "svetlo_bytes": {:.4g}, "peer_bytes": {:.4g}, "peer_name": "{}"}})"

@@ -67,7 +67,8 @@ class Batch {
     std::vector<const SourceImage*> slowest_first;
     slowest_first.reserve(starts_.size());
     for (const auto& [image, start] : starts_) slowest_first.push_back(image);
-    std::ranges::sort(slowest_first, std::greater(), [](const SourceImage* image) { return std::pair(image->encoded_bytes, image); });
+    std::ranges::sort(slowest_first, std::greater(),
+                      [](const SourceImage* image) { return std::pair(image->encoded_bytes, image); });
     pool.for_each(slowest_first.size(), [&](size_t index) {
       const SourceImage* image = slowest_first[index];
       image->decode({reinterpret_cast<uint8_t*>(pixels(image)), 4 * area(image->size)});

@@ -79,6 +79,11 @@ SIMD_INLINE BeamCore core_of(const Beam& beam) {
           beam.far};
 }
 
+/// Of both sides together.
+SIMD_INLINE Float radius_at(const BeamCore& beam, Float depth) {
+  return fma(beam.slope_radius.x + beam.slope_radius.y, depth, beam.start_radius.x + beam.start_radius.y);
+}
+
 /// Seen along the middle ray, every hit lies in a small rectangle: this looks for an axis that separates the triangle
 /// from it. The corners' z is depth. `padding` covers the rounding of their coordinates.
 SIMD_INLINE Bool may_hit(const BeamCore& beam, const Triangle& triangle, float padding) {
@@ -95,7 +100,7 @@ SIMD_INLINE Bool may_hit(const BeamCore& beam, const Triangle& triangle, float p
 
   Float least_inside = kInfinity;
   Float most_inside = -kInfinity;
-  const auto add_edge = [&](const Vec2& from, const Vec2& to) __attribute__((always_inline)) {
+  const auto add_edge = [&](const Vec2& from, const Vec2& to) SIMD_LAMBDA {
     const Vec2 along = to - from;
     const Float side = fnma(from.y, along.x, from.x * along.y);
     const Float slack = fma(abs(along.y), radius.x, abs(along.x) * radius.y);

@@ -4,7 +4,7 @@
 #include "cpu/backend.h"
 #include "cpu/simd/target.h"
 
-SIMD_BEGIN
+SIMD_BEGIN_IN(single)
 
 void cull_clusters(const RasterView& view, Size size, uint32_t part, Range clusters,
                    std::vector<VisibleCluster>& visible);
@@ -17,6 +17,11 @@ void pack_texture_rows(const Texture& texture, const TextureSources& sources, in
 void reduce_texture_rows(const Texture& texture, int level, bool is_cut_out, int first_row, int end_row);
 
 void run(const ReadBackParams& params, const Tile& tile, Worker& worker);
+
+SIMD_END
+
+SIMD_BEGIN_IN(paired)
+
 #define PIXEL_KERNEL(kernel, Params) void run(const Params& params, const Tile& tile, Worker& worker);
 #define TRACED_KERNEL(kernel, Params, ...) void run(const Params& params, const Tile& tile, Worker& worker);
 #include "kernels/kernels.def"

@@ -8,14 +8,14 @@ SIMD_BEGIN
 
 // Lanes `first`, `first + 4` and so on each contribute 16 bytes.
 template <size_t Stride, class Tag>
-SIMD_INLINE hn::Vec<Tag> load_quads(Tag tag, const void* base, const Spilled<uint32_t>& index, int first) {
-  constexpr int kWidth = static_cast<int>(hn::MaxLanes(Tag()));
+SIMD_INLINE native::Vec<Tag> load_quads(Tag tag, const void* base, const Spilled<uint32_t>& index, int first) {
+  constexpr int kWidth = static_cast<int>(native::MaxLanes(Tag()));
   if constexpr (kWidth == 4) {
-    return hn::LoadU(tag, reinterpret_cast<const float*>(static_cast<const char*>(base) + index[first] * Stride));
+    return native::LoadU(tag, reinterpret_cast<const float*>(static_cast<const char*>(base) + index[first] * Stride));
   } else {
-    const hn::Half<Tag> half;
-    return hn::Combine(tag, load_quads<Stride>(half, base, index, first + kWidth / 2),
-                       load_quads<Stride>(half, base, index, first));
+    const native::Half<Tag> half;
+    return native::Combine(tag, load_quads<Stride>(half, base, index, first + kWidth / 2),
+                           load_quads<Stride>(half, base, index, first));
   }
 }
 
@@ -36,9 +36,11 @@ SIMD_INLINE Vec4 transpose_quads(const Vec4& rows) {
 /// The four words at `base + index * Stride` in each lane. Plain loads and a transpose cost what one gather does.
 template <size_t Stride>
 SIMD_INLINE Vec4 gather_quads(const void* base, const Spilled<uint32_t>& index) {
-  const FloatTag tag;
-  return transpose_quads({load_quads<Stride>(tag, base, index, 0), load_quads<Stride>(tag, base, index, 1),
-                          load_quads<Stride>(tag, base, index, 2), load_quads<Stride>(tag, base, index, 3)});
+  const auto row = [&](int lane) SIMD_LAMBDA {
+    return Float(from_registers(
+        [&](int first) SIMD_LAMBDA { return load_quads<Stride>(RegisterTag(), base, index, first + lane); }));
+  };
+  return transpose_quads({row(0), row(1), row(2), row(3)});
 }
 
 SIMD_INLINE UVec4 as_bits(const Vec4& v) { return {as_bits(v.x), as_bits(v.y), as_bits(v.z), as_bits(v.w)}; }

@@ -68,11 +68,11 @@ class FragmentQueue {
   }
 
   void test_alpha() {
-    keep_if([&](Int place, Float key, Uint /*triangle*/) __attribute__((always_inline)) {
+    keep_if([&](Int place, Float key, Uint /*triangle*/) SIMD_LAMBDA {
       return key >= as_float(hn::GatherIndex(UintTag(), target_.base, offset_of(place, target_).v));
     });
     const Part& part = params_.scene.parts.items[part_];
-    keep_if([&](Int place, Float /*key*/, Uint triangle) __attribute__((always_inline)) {
+    keep_if([&](Int place, Float /*key*/, Uint triangle) SIMD_LAMBDA {
       const Corners corners = fetch_corners(params_.scene, triangle);
       const Vec2 position = sample_position(params_.view, (place & 0xFF) + origin_.x, (place >> 8) + origin_.y);
       const Spot spot = locate(params_.view.projections.items[part.instance], corners, position);

@@ -74,7 +74,7 @@ class HiZ {
   }
 
   SIMD_INLINE void refresh(int column, int band) {
-    const auto load = [&](int index) __attribute__((always_inline)) {
+    const auto load = [&](int index) SIMD_LAMBDA {
       const int block = index / kGroupVectors;
       return as_float(load_lanes(depth_.column((column + block / 4) * kBlockSide, band * 4 + block % 4, 0) +
                                  index % kGroupVectors * kLanes));

@@ -6,18 +6,35 @@
 #include <cstdint>
 #include <utility>
 
-#include "cpu/simd/target.h"
+#include "cpu/simd/paired.h"
 
 SIMD_BEGIN
 
-namespace hn = hwy::HWY_NAMESPACE;
+namespace native = hwy::HWY_NAMESPACE;
+using RegisterTag = native::ScalableTag<float>;
+inline constexpr int kRegisterLanes = static_cast<int>(native::MaxLanes(RegisterTag()));
+static_assert(kRegisterLanes == 4 || kRegisterLanes == 8 || kRegisterLanes == 16);
+
+// `from_registers(make)` builds a value from `make(first_lane)` for each register.
+#ifdef SVETLO_PAIRED_LANES
+namespace hn = paired_ops;
+template <class Make>
+SIMD_INLINE auto from_registers(const Make& make) {
+  return hn::Two<decltype(make(0))>{make(0), make(kRegisterLanes)};
+}
+#else
+namespace hn = native;
+template <class Make>
+SIMD_INLINE auto from_registers(const Make& make) {
+  return make(0);
+}
+#endif
 
 using FloatTag = hn::ScalableTag<float>;
 using IntTag = hn::ScalableTag<int32_t>;
 using UintTag = hn::ScalableTag<uint32_t>;
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(FloatTag()));
-inline constexpr uint32_t kAllLanes = (1U << kLanes) - 1;
-static_assert(kLanes == 4 || kLanes == 8 || kLanes == 16);
+inline constexpr uint32_t kAllLanes = ~0U >> (32 - kLanes);
 
 struct Bool {
   hn::Mask<FloatTag> m;
@@ -133,25 +150,23 @@ SIMD_INLINE Int round_to_int(Float x) { return Int(as_bits(x + 12582912.0F)) - 0
 SIMD_INLINE Float fnma(Float a, Float b, Float c) { return hn::NegMulAdd(a.v, b.v, c.v); }
 SIMD_INLINE Int lane_index() { return hn::Iota(IntTag(), 0); }
 SIMD_INLINE Bool first_lanes(int count) { return lane_index() < count; }
-SIMD_INLINE float min_of_lanes(Float x) { return hn::GetLane(hn::MinOfLanes(FloatTag(), x.v)); }
-SIMD_INLINE float max_of_lanes(Float x) { return hn::GetLane(hn::MaxOfLanes(FloatTag(), x.v)); }
 
-SIMD_INLINE uint32_t lane_bits(Bool condition) {
+SIMD_INLINE uint32_t register_bits(native::Mask<RegisterTag> mask) {
 #if HWY_TARGET <= HWY_AVX3
-  return condition.m.raw;
+  return mask.raw;
 #else
   uint8_t bytes[8] = {};
-  hn::StoreMaskBits(FloatTag(), condition.m, bytes);
+  native::StoreMaskBits(RegisterTag(), mask, bytes);
   return bytes[0];
 #endif
 }
 
-/// Removes the lowest set bit and returns its position.
-SIMD_INLINE int pop_bit(uint32_t& bits) {
-  const int position = std::countr_zero(bits);
-  bits &= bits - 1;
-  return position;
-}
+#ifdef SVETLO_PAIRED_LANES
+SIMD_INLINE uint32_t lane_bits(Bool c) { return register_bits(c.m.low) | register_bits(c.m.high) << kRegisterLanes; }
+#else
+SIMD_INLINE uint32_t lane_bits(Bool c) { return register_bits(c.m); }
+SIMD_INLINE float min_of_lanes(Float x) { return hn::GetLane(hn::MinOfLanes(FloatTag(), x.v)); }
+SIMD_INLINE float max_of_lanes(Float x) { return hn::GetLane(hn::MaxOfLanes(FloatTag(), x.v)); }
 
 /// Writes the chosen lanes side by side. May write a whole vector.
 SIMD_INLINE void store_compressed(uint32_t* to, Uint value, Bool keep) {
@@ -161,11 +176,19 @@ SIMD_INLINE void store_compressed(int32_t* to, Int value, Bool keep) {
   store_lanes(to, hn::Compress(value.v, hn::RebindMask(IntTag(), keep.m)));
 }
 SIMD_INLINE void store_compressed(float* to, Float value, Bool keep) { store_lanes(to, hn::Compress(value.v, keep.m)); }
+#endif
+
+/// Removes the lowest set bit and returns its position.
+SIMD_INLINE int pop_bit(uint32_t& bits) {
+  const int position = std::countr_zero(bits);
+  bits &= bits - 1;
+  return position;
+}
 
 /// A vector's lanes, one by one.
 template <class T>
 struct Spilled {
-  alignas(sizeof(T) * kLanes) T lane[kLanes];
+  alignas(sizeof(T) * kRegisterLanes) T lane[kLanes];
 
   template <class Lanes>
   SIMD_INLINE explicit Spilled(Lanes value) {

@@ -58,7 +58,7 @@ SIMD_INLINE void reduce_rows(const Texture& texture, int level, bool is_cut_out,
         const Float row_weight = row == 0 ? 1.0F - footprint.fraction.y : footprint.fraction.y;
         const Float right = row_weight * footprint.fraction.x;
         const Float left = row_weight - right;
-        const auto add_color = [&](Uint word, Float weight) __attribute__((always_inline)) {
+        const auto add_color = [&](Uint word, Float weight) SIMD_LAMBDA {
           if (is_cut_out) weight *= unpack_unorm(word, 30, 2) * 0.999F + 0.001F;
           sum.add_color(word, weight);
           total += weight;

@@ -1,4 +1,6 @@
 // Runs pixel kernels over a tile, a block at a time.
+#define SVETLO_PAIRED_LANES
+
 #include "cpu/simd/entry_points.h"
 #include "kernels/add_background.h"
 #include "kernels/add_ground.h"

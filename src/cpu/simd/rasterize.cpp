@@ -301,14 +301,14 @@ bool rasterize(const RasterParams& params, const BinnedView& bins, const Tile& t
   const ivec2 place = tile.origin / kTileSide;
   const std::vector<uint32_t>& indices = bins.tiles[place.y * divide_up(tile.picture.x, kTileSide) + place.x];
   if (!bound(params.limit)) {
-    clear(params, tile, [](Pixel) __attribute__((always_inline)) { return Float(-kInfinity); });
+    clear(params, tile, [](Pixel) SIMD_LAMBDA { return Float(-kInfinity); });
     return TileRasterizer(params, tile, nullptr).draw(bins, indices, worker.setups);
   }
   if (indices.empty()) return false;
 
   PeeledLayer layer;
   const ImageView peeled = layer.view();
-  clear(params, tile, [&](Pixel at) __attribute__((always_inline)) {
+  clear(params, tile, [&](Pixel at) SIMD_LAMBDA {
     for (int channel = 0; channel < kVisibilityChannels; ++channel) {
       store_lanes(peeled.column(at.x, at.strip, channel),
                   first_round ? as_bits(kInfinity) : load_bits(params.visibility, at, channel));

@@ -86,6 +86,11 @@ SIMD_INLINE TriangleHit resolve_crossing(const ShearedRay& ray, const Triangle& 
   return {valid, distance, Vec2(crossing.edges.y, crossing.edges.z) * inverse};
 }
 
+/// For box tests, where an infinite inverse would give NaN. `longest` is the direction's largest component.
+SIMD_INLINE Float finite_inverse(Float component, Float longest) {
+  return 1.0F / copy_sign(max(abs(component), longest * 1e-12F), component);
+}
+
 SIMD_INLINE Vec3 load_vectors(const float (&rows)[3][kBatchRays], int first, Axes axes = {0, 1, 2}) {
   return {load_lanes(rows[axes.x] + first), load_lanes(rows[axes.y] + first), load_lanes(rows[axes.z] + first)};
 }

@@ -63,7 +63,7 @@ class ClusterSetup {
       for (int row = 0; row < 4; ++row) store_lanes(projected_[row] + first, values[row]);
       const Float inverse = 1.0F / values[2];
       const Bool fits = values[3] >= view_.near && max(abs(values[0]), abs(values[1])) <= values[2] * kUnclippedBand;
-      const auto snap = [&](Float value) __attribute__((always_inline)) {
+      const auto snap = [&](Float value) SIMD_LAMBDA {
         return Uint(round_to_int(value * inverse * static_cast<float>(kSubpixels))).v;
       };
       hn::StoreInterleaved4(
@@ -120,7 +120,7 @@ class ClusterSetup {
     const ClippedPolygon polygon = clip_triangle(corners, view_);
     VertexRecord fan[std::tuple_size_v<decltype(polygon.corners)>] = {};
     for (int i = 0; i < polygon.count; ++i) fan[i].screen = polygon.corners[i];
-    const auto corner = [&](Int index) __attribute__((always_inline)) {
+    const auto corner = [&](Int index) SIMD_LAMBDA {
       return as_bits(gather_quads<16>(fan, Spilled(Uint(min(index, polygon.count - 1)))));
     };
     for (int first = 0; first < polygon.count - 2; first += kLanes) {

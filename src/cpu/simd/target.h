@@ -5,9 +5,17 @@
 
 #include <hwy/highway.h>
 
+// A translation unit that runs kernels defines SVETLO_PAIRED_LANES: see paired.h.
+#ifdef SVETLO_PAIRED_LANES
+#define SIMD_BEGIN SIMD_BEGIN_IN(paired)
+#else
+#define SIMD_BEGIN SIMD_BEGIN_IN(single)
+#endif
+
 // clang-format off
-#define SIMD_BEGIN HWY_BEFORE_NAMESPACE(); namespace svetlo::HWY_NAMESPACE {
+#define SIMD_BEGIN_IN(lanes) HWY_BEFORE_NAMESPACE(); namespace svetlo::HWY_NAMESPACE::inline lanes {
 #define SIMD_END } HWY_AFTER_NAMESPACE();
 // clang-format on
 
+#define SIMD_LAMBDA __attribute__((always_inline))
 #define SIMD_INLINE inline __attribute__((always_inline))

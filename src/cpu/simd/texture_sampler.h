@@ -39,8 +39,10 @@ SIMD_INLINE Footprint footprint_at(const Vec2& wrapped, Int width, Int height) {
 SIMD_INLINE Vec2 snap_to_nearest(const Vec2& fraction) { return {floor(fraction.x + 0.5F), floor(fraction.y + 0.5F)}; }
 
 SIMD_INLINE Int level_start(const Texture& texture, Int level) {
-  if constexpr (kLanes == kMaxTextureLevels) {
-    return hn::TableLookupLanes(load_lanes(texture.level_start.data()).v, hn::IndicesFromVec(IntTag(), level.v));
+  if constexpr (kRegisterLanes == kMaxTextureLevels) {
+    const auto table = from_registers(
+        [&](int) SIMD_LAMBDA { return native::LoadU(native::ScalableTag<int32_t>(), texture.level_start.data()); });
+    return hn::TableLookupLanes(table, hn::IndicesFromVec(IntTag(), level.v));
   } else {
     return hn::GatherIndex(IntTag(), texture.level_start.data(), level.v);
   }
@@ -106,7 +108,7 @@ SIMD_INLINE void prefetch_ahead(const Texture& texture, const Footprint& footpri
   const Int lower_row = (lane_index() ^ (lane_index() >> 2)) & 1;
   const Spilled index(footprint.first + Uint((rows + lower_row) * footprint.pitch + columns));
   const auto base = reinterpret_cast<uintptr_t>(texture.texels);
-#pragma GCC unroll 16
+#pragma GCC unroll 32
   for (int lane = 0; lane < kLanes; ++lane) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the texture
     __builtin_prefetch(reinterpret_cast<const void*>(base + index[lane] * size_t{4} * Words), 0, 2);

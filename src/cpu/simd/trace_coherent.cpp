@@ -13,6 +13,9 @@ constexpr int kBlocks = kBatchRays / 16;
 // Beyond these a beam is wide enough to be slower than its rays, or its main axis no longer is one.
 constexpr float kMaxSlope = 2.0F;
 constexpr float kMaxSlopeSpread = 0.3F;
+// Where a block straddles an edge in depth, its beam can be metres wide. One whose radius is more than this share of
+// a box's size has its rays tested against the box one by one.
+constexpr float kLooseBeam = 0.05F;
 // A deeper tree is left to the scattered traversal, whose stacks grow.
 constexpr int kMaxStack = 512;
 
@@ -35,8 +38,7 @@ class Packet {
     Beam all{Vec2(kInfinity), Vec2(-kInfinity), Vec2(kInfinity), Vec2(-kInfinity), kInfinity, -kInfinity};
     const float padding = magnitude_ * kBoxPadding;
     for (int part = 0; part < kGroupVectors; ++part) {
-      const auto row = [&](int index)
-                           __attribute__((always_inline)) { return load_lanes(bounds[index] + part * kLanes); };
+      const auto row = [&](int index) SIMD_LAMBDA { return load_lanes(bounds[index] + part * kLanes); };
       const Beam beam{Vec2(row(0), row(1)) - padding,
                       Vec2(row(2), row(3)) + padding,
                       Vec2(row(4), row(5)) - kBoxPadding,
@@ -67,11 +69,12 @@ class Packet {
 
   void run() {
     int top = 0;
-    stack_[top++] = {subtree_.root, live_, 0, 0};
+    stack_[top++] = {subtree_.root, live_};
     while (top > 0 && live_ != 0) {
       const Entry entry = stack_[--top];
       uint32_t blocks = entry.blocks & live_;
       if constexpr (Kind == Query::kClosestHit) blocks &= blocks_reaching(entry.depth);
+      if ((blocks & entry.loose) != 0) blocks &= ~missing_blocks(entry.box, blocks & entry.loose);
       if (blocks == 0) continue;
       if (kind_of(entry.ref) == kRefNode) {
         top = open_node(bvh_.nodes[entry.ref], blocks, top);
@@ -89,6 +92,8 @@ class Packet {
     uint32_t blocks;
     float depth;
     float padding;
+    uint32_t loose;    // blocks whose beam is so wide beside the box that it says little
+    const float* box;  // its first plane in its node
   };
 
   [[nodiscard]] SIMD_INLINE Float reach(int first) const { return load_lanes(hits_.reach + first); }
@@ -164,8 +169,7 @@ class Packet {
       store_lanes(values[9] + first, select(traced, far_depth(first), -kInfinity));
     }
     for (int row = 0; row < 10; ++row) {
-      const auto load = [&](int index)
-                            __attribute__((always_inline)) { return load_lanes(values[row] + index * kLanes); };
+      const auto load = [&](int index) SIMD_LAMBDA { return load_lanes(values[row] + index * kLanes); };
       if ((row & 2) != 0 || row == 9) {
         reduce_sixteen_groups<Extreme::kMax>(load, bounds[row]);
       } else {
@@ -181,6 +185,41 @@ class Packet {
     return blocks;
   }
 
+  // Of these blocks, those in which no ray meets the box.
+  SIMD_INLINE uint32_t missing_blocks(const float* box, uint32_t blocks) {
+    if (!has_inverses_) invert_directions();
+    const float padding = magnitude_ * kBoxPadding;
+    uint32_t missing = 0;
+    while (blocks != 0) {
+      const int block = pop_bit(blocks);
+      uint32_t lanes = 0;
+      for (int first = block * 16; first < block * 16 + 16; first += kLanes) {
+        Float entry = 0.0F;
+        Float exit = reach(first);
+        for (int axis = 0; axis < 3; ++axis) {
+          const Float origin = load_lanes(rays_.origin[axis] + first);
+          const Float inverse = load_lanes(inverses_[axis] + first);
+          const Float a = (box[axis * kBvhWidth] - padding - origin) * inverse;
+          const Float b = (box[(axis + 3) * kBvhWidth] + padding - origin) * inverse;
+          entry = max(entry, min(a, b));
+          exit = min(exit, max(a, b));
+        }
+        lanes |= lane_bits(entry < exit);
+      }
+      missing |= uint32_t{lanes == 0} << block;
+    }
+    return missing;
+  }
+
+  void invert_directions() {
+    has_inverses_ = true;
+    for (int first = 0; first < kBatchRays; first += kLanes) {
+      const Float longest = abs(load_lanes(rays_.direction[axes_.z] + first));
+      for (int axis = 0; axis < 3; ++axis)
+        store_lanes(inverses_[axis] + first, finite_inverse(load_lanes(rays_.direction[axis] + first), longest));
+    }
+  }
+
   SIMD_INLINE int open_node(const BvhNode& node, uint32_t blocks, int top) {
     const int front = depth_.sign > 0 ? 0 : 3;
     const float* planes[4] = {node.planes[axes_.x], node.planes[axes_.y], node.planes[axes_.x + 3],
@@ -188,6 +227,7 @@ class Packet {
     alignas(64) float depths[2][kBvhWidth];
     alignas(64) float entries[kBvhWidth];
     alignas(64) float paddings[kBvhWidth];
+    alignas(64) float sizes[kBvhWidth];
     uint32_t children = 0;
     for (int first = 0; first < kBvhWidth; first += kLanes) {
       const Float front_z = load_lanes(node.planes[axes_.z + front] + first);
@@ -201,6 +241,7 @@ class Packet {
       store_lanes(entries + first, range.entry);
       const Float extent = max(max(max(-low.x, high.x), max(-low.y, high.y)), max(abs(front_z), abs(back_z)));
       store_lanes(paddings + first, extent * kBoxPadding);
+      store_lanes(sizes + first, (high.x - low.x + high.y - low.y) * kLooseBeam);
     }
 
     const int bottom = top;
@@ -209,10 +250,14 @@ class Packet {
       const Vec3 low{planes[0][child], planes[1][child], depths[0][child]};
       const Vec3 high{planes[2][child], planes[3][child], depths[1][child]};
       uint32_t touched = 0;
+      uint32_t loose = 0;
       for (int part = 0; part < kGroupVectors; ++part) {
-        touched |= lane_bits(overlap(block_sides_[part], low, high).any()) << (part * kLanes);
+        const DepthRange range = overlap(block_sides_[part], low, high);
+        touched |= lane_bits(range.any()) << (part * kLanes);
+        loose |= lane_bits(radius_at(block_cores_[part], range.entry) > sizes[child]) << (part * kLanes);
       }
-      stack_[top] = {node.children[child], touched & blocks, entries[child], paddings[child]};
+      stack_[top] = {node.children[child],  touched & blocks, entries[child], paddings[child], loose,
+                     &node.planes[0][child]};
       top += (touched & blocks) != 0 ? 1 : 0;
     }
     if constexpr (Kind == Query::kClosestHit) {
@@ -277,7 +322,7 @@ class Packet {
           opacity = opacity_at(part, number, hit.weights);
           hit.valid = hit.valid && (Kind == Query::kAnyHit ? opacity > 0.0F : opacity >= options_.min_opacity);
         }
-        const auto update = [&](auto* row, auto value) __attribute__((always_inline)) {
+        const auto update = [&](auto* row, auto value) SIMD_LAMBDA {
           store_lanes(row + first, select(hit.valid, value, load_lanes(row + first)));
         };
         update(hits_.distance, hit.distance);
@@ -308,8 +353,7 @@ class Packet {
 
   void shorten_beams() {
     alignas(64) float depths[kBlocks];
-    reduce_sixteen_groups<Extreme::kMax>(
-        [&](int index) __attribute__((always_inline)) { return far_depth(index * kLanes); }, depths);
+    reduce_sixteen_groups<Extreme::kMax>([&](int index) SIMD_LAMBDA { return far_depth(index * kLanes); }, depths);
     Float deepest = -kInfinity;
     for (int part = 0; part < kGroupVectors; ++part) {
       const Float far = min(block_sides_[part].far, widen(load_lanes(depths + part * kLanes)));
@@ -345,12 +389,14 @@ class Packet {
   DepthAxis depth_;
   float magnitude_;  // of the origins' coordinates, and so of the lines' intercepts
   bool one_way_;
+  bool has_inverses_ = false;
   uint32_t live_;  // blocks with a ray that is still searching
   BeamSides sides_;
   BeamCore core_;
   BeamSides block_sides_[kGroupVectors];
   BeamCore block_cores_[kGroupVectors];
   alignas(64) float sheared_[5][kBatchRays];
+  alignas(64) float inverses_[3][kBatchRays];
   Entry stack_[kMaxStack + 1];
 };
 

@@ -26,7 +26,7 @@ enum Field {
 using Fields = std::array<Float, kFieldCount>;
 
 SIMD_INLINE void prepare_axis(Fields& fields, int axis, Float origin, Float direction, Float longest, Float padding) {
-  const Float inverse = 1.0F / copy_sign(max(abs(direction), longest * 1e-12F), direction);
+  const Float inverse = finite_inverse(direction, longest);
   const Float margin = abs(inverse) * padding;
   fields[kInverse + axis] = inverse;
   fields[kNearOffset + axis] = -(origin * inverse) - margin;

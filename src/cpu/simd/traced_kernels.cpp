@@ -1,4 +1,6 @@
 // Runs traced kernels: the rays of 16x16 pixels go to the tracer together.
+#define SVETLO_PAIRED_LANES
+
 #include "cpu/simd/entry_points.h"
 #include "kernels/trace_occlusion.h"
 #include "kernels/trace_shadows.h"
