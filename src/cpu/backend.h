@@ -14,6 +14,7 @@ namespace svetlo {
 struct Worker {
   Tracer tracer;
   SetupCache setups;
+  RawArray<std::byte> facets;
 };
 
 struct Backend {

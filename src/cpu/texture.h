@@ -3,14 +3,12 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 
+#include "kernels/params/types.h"
 #include "scene/model.h"
 
 namespace svetlo {
-
-inline constexpr int kMaxTextureLevels = 16;
 
 /// A texel is a colour word, and a data word if `words` is 2.
 ///
@@ -23,14 +21,14 @@ struct Texture {
   int levels = 0;
   int words = 1;
   Sampler sampler;
-  std::array<int32_t, kMaxTextureLevels> level_start{};  // in texels
+  SmallTable level_start{};  // in texels
 
   [[nodiscard]] Size level_size(int level) const {
     return {std::max(size.width >> level, 1), std::max(size.height >> level, 1)};
   }
   /// The first texel inside the border; `y` may be -1 or the height.
   [[nodiscard]] uint32_t* row(int level, int y) const {
-    return texels + (level_start[level] + ptrdiff_t{y + 1} * (level_size(level).width + 2) + 1) * words;
+    return texels + (level_start.values[level] + ptrdiff_t{y + 1} * (level_size(level).width + 2) + 1) * words;
   }
 };
 

@@ -120,7 +120,7 @@ std::unique_ptr<Resource> build_textures(std::span<const TextureRecipe> recipes,
     texture.sampler = recipe.sampler;
     size_t texels = 0;
     for (int level = 0; level < texture.levels; ++level) {
-      texture.level_start[level] = static_cast<int32_t>(texels);
+      texture.level_start.values[level] = static_cast<int32_t>(texels);
       texels += bordered_area(texture.level_size(level));
     }
     bytes.push_back(texels * texture.words * 4);

@@ -50,9 +50,9 @@ void lay_out(std::span<Piece> pieces, Geometry& geometry) {
   size_t triangles = 0;
   size_t clusters = 0;
   size_t cluster_vertices = 0;
-  size_t tangents = 0;
-  size_t colors = 0;
-  size_t second_uvs = 0;
+  size_t tangents = 1;
+  size_t colors = 1;
+  size_t second_uvs = 1;
   const auto take = [](size_t& total, size_t count) {
     return Range{static_cast<uint32_t>(std::exchange(total, total + count)), static_cast<uint32_t>(count)};
   };
@@ -78,6 +78,8 @@ void lay_out(std::span<Piece> pieces, Geometry& geometry) {
   geometry.tangents = RawArray<vec4>(tangents);
   geometry.colors = RawArray<vec4>(colors);
   geometry.second_uvs = RawArray<vec4>(second_uvs);
+  geometry.tangents[0] = geometry.second_uvs[0] = vec4(0);
+  geometry.colors[0] = vec4(1);
   geometry.cluster_vertices = RawArray<uint32_t>(cluster_vertices + kSpareLanes);
   geometry.cluster_corners = RawArray<uint32_t>(triangles + kSpareLanes);
   geometry.clusters.resize(clusters);
@@ -120,19 +122,9 @@ void copy_clusters(const Piece& piece, Shape& shape, Geometry& geometry) {
 }
 
 Placement make_placement(const dmat4& render_from_mesh) {
-  const dmat3 linear(render_from_mesh);
-  const auto longest = [](const dmat3& m) {
-    return std::max({glm::length(m[0]), glm::length(m[1]), glm::length(m[2])});
-  };
-  const auto normalised = [&](const dmat3& m) {
-    const double scale = std::max(longest(m), 1e-300);
-    return Basis{m[0] / scale, m[1] / scale, m[2] / scale};
-  };
-  // The cofactors are the inverse transpose without the division, so they serve a flattened instance too.
-  const dmat3 cofactors(glm::cross(linear[1], linear[2]), glm::cross(linear[2], linear[0]),
-                        glm::cross(linear[0], linear[1]));
-  return {normalised(linear), normalised(glm::determinant(linear) < 0 ? -cofactors : cofactors),
-          static_cast<float>(longest(linear)), static_cast<float>(largest(glm::abs(dvec3(render_from_mesh[3]))))};
+  const dmat3 m(render_from_mesh);
+  const double scale = std::max({glm::length(m[0]), glm::length(m[1]), glm::length(m[2]), 1e-300});
+  return {dvec4(m[0] / scale, scale), dvec4(m[1] / scale, largest(glm::abs(dvec3(render_from_mesh[3])))), dvec4(m[2] / scale, 0)};
 }
 
 // Moving the origin helps only a scene that lies far from it. Otherwise the author's origin is the better guess at

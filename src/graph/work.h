@@ -60,8 +60,7 @@ struct ReadBackParams {
   void* destination;
 };
 
-#define PIXEL_KERNEL(kernel, Params) , Params
-#define TRACED_KERNEL(kernel, Params, ...) , Params
+#define ANY_KERNEL(kernel, Params) , Params
 using Work = std::variant<RasterParams, ReadBackParams
 #include "kernels/kernels.def"
                           >;

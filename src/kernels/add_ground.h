@@ -2,6 +2,7 @@
 #ifndef SVETLO_KERNELS_ADD_GROUND_H
 #define SVETLO_KERNELS_ADD_GROUND_H
 
+#include "kernels/facet.h"
 #include "kernels/gbuffer.h"
 
 KERNELS_BEGIN
@@ -15,10 +16,14 @@ KERNEL void add_ground(IN(AddGroundParams) p, Pixel at) {
 
   Float depth = drop / descent;
   Vec3 up = vec3(0.0f, 1.0f, 0.0f);
-  Surface s = Surface(Vec3(1.0f), 1.0f, Vec3(0.0f), 0.0f, 1.0f, 1.0f, up, up, up, depth, 0.0f, 0.0f);
+  store_bits_if(lanes, p.gbuffer, at, kGBufferMaterial, pack_material(1.0f, 0.0f, 1.0f, 0.0f, kShadingShadowCatcher));
+  store_bits_if(lanes, p.gbuffer, at, kGBufferBaseColor, pack_albedo(Vec3(1.0f)));
+  store_bits_if(lanes, p.gbuffer, at, kGBufferNormal, pack_octahedral(up));
+  store_bits_if(lanes, p.gbuffer, at, kGBufferSmoothNormal, pack_direction(up));
+  store_bits_if(lanes, p.gbuffer, at, kGBufferFaceNormal, pack_direction(up));
+  store_if(lanes, p.gbuffer, at, kGBufferDepth, depth);
   // Rays start just below the floor, so that whatever lies flat on it still blocks them.
-  s.rounding_error = (depth + abs(Float(p.height))) * -kRelativeRounding;
-  store_surface(lanes, p.gbuffer, at, s, 0.0f, kShadingShadowCatcher);
+  store_bits_if(lanes, p.gbuffer, at, kGBufferClearance, pack_pair((depth + abs(Float(p.height))) * -kRelativeRounding, 0.0f));
 }
 
 KERNELS_END

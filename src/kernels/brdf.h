@@ -44,22 +44,22 @@ struct Brdf {
 
 // The single-scattering albedo is F0 * x + F90 * y.
 KERNEL Vec2 look_up_albedo(BUFFER(vec4) table, Float cos_view, Float roughness) {
-  Vec2 position = Vec2(sqrt(cos_view), roughness) * float(kAlbedoTableSide - 1);
-  Int column = clamp(round_to_int(floor(position.x)), 0, kAlbedoTableSide - 2);
-  Int row = clamp(round_to_int(floor(position.y)), 0, kAlbedoTableSide - 2);
-  Uint index = Uint(row * kAlbedoTableSide + column);
-  Vec4 pair = mix(fetch(table, index), fetch(table, index + uint(kAlbedoTableSide)), position.y - Float(row));
-  return mix(Vec2(pair.x, pair.y), Vec2(pair.z, pair.w), position.x - Float(column));
+  Float position = cos_view * float(kAlbedoColumns - 1);
+  Int column = clamp(round_to_int(position - 0.5f), 0, kAlbedoColumns - 2);
+  Vec4 pair = fetch(table, Uint(round_to_int(roughness * float(kAlbedoRows - 1)) * kAlbedoColumns + column));
+  return mix(Vec2(pair.x, pair.y), Vec2(pair.z, pair.w), position - Float(column));
 }
 
 // Multiple scattering scales the lobe (Turquin, "Practical multiple scattering compensation for microfacet models"),
 // and the diffuse base gets what the coat does not reflect. So a white surface of any roughness keeps all its light.
 KERNEL Brdf make_brdf(IN(Finish) finish, IN(Vec3) to_eye, BUFFER(vec4) albedo_table) {
   Brdf b;
-  // Interpolated and mapped normals can face away from the eye; tilt those until they just face it.
-  b.normal = normalize(finish.normal + to_eye * max(kMinCosine - dot(finish.normal, to_eye), 0.0f));
   b.to_eye = to_eye;
-  b.cos_view = clamp(dot(b.normal, to_eye), kMinCosine, 1.0f);
+  b.normal = finish.normal;
+  Float cos_view = dot(finish.normal, to_eye);
+  b.cos_view = clamp(cos_view, kMinCosine, 1.0f);
+  // Interpolated and mapped normals can face away from the eye; tilt those until they just face it.
+  if (any_lane(cos_view < kMinCosine)) b.normal = normalize(finish.normal + to_eye * max(kMinCosine - cos_view, 0.0f));
   b.alpha = square(finish.roughness);
 
   Vec2 albedo = look_up_albedo(albedo_table, b.cos_view, finish.roughness);

@@ -9,34 +9,33 @@ KERNELS_BEGIN
 
 // `direction` need not be unit.
 KERNEL Vec2 environment_uv(IN(EnvironmentData) environment, IN(Vec3) direction) {
+  Float across = direction.x * direction.x + direction.z * direction.z;
   return Vec2(fract(angle_turns(direction.z, direction.x) + (0.5f + environment.turns)),
-              2.0f * angle_turns(length(Vec2(direction.x, direction.z)), direction.y));
+              2.0f * angle_turns(sqrt(across), direction.y));
 }
 
-KERNEL Vec3 sample_level(IN(EnvironmentData) environment, IN(UVec4) level, IN(Vec2) uv) {
-  Int width = Int(level.y);
-  Int height = Int(level.z);
-  Float on_poles = Float(Int(level.w));
-  Vec2 position = Vec2(uv.x * Float(width) - 0.5f, uv.y * (Float(height) - on_poles) + (on_poles - 1.0f) * 0.5f);
+KERNEL Vec3 sample_row(IN(EnvironmentData) environment, Int first, Float t) {
+  Vec3Pair pair = fetch_pair3(environment.texels, Uint(first));
+  return mix(pair.first, pair.second, t);
+}
+
+KERNEL Vec3 sample_level(IN(EnvironmentData) environment, Int level, IN(Vec2) uv) {
+  Int width = look_up(environment.level_widths, level);
+  Int height = look_up(environment.level_heights, level);
+  Float inset = select(level == 0, 0.5f, 0.0f);
+  Vec2 position = Vec2(uv.x * Float(width) + 0.5f, uv.y * (Float(height - 1) + 2.0f * inset) - inset);
   Vec2 corner = Vec2(floor(position.x), floor(position.y));
   // Clamping the integers also keeps the addresses of unused lanes in range.
-  Int column = clamp(round_to_int(corner.x), -1, width - 1);
+  Int first = look_up(environment.level_starts, level) + clamp(round_to_int(corner.x), 0, width);
   Int row = clamp(round_to_int(corner.y), -1, height - 1);
-  Uint left = level.x + Uint(select(column < 0, width - 1, column));
-  Uint right = level.x + Uint(select(column + 1 == width, 0, column + 1));
-  Uint upper = Uint(max(row, 0) * width);
-  Uint lower = Uint(min(row + 1, height - 1) * width);
   Vec2 t = position - corner;
-  return mix(mix(fetch(environment.texels, upper + left), fetch(environment.texels, upper + right), t.x),
-             mix(fetch(environment.texels, lower + left), fetch(environment.texels, lower + right), t.x), t.y);
+  return mix(sample_row(environment, first + max(row, 0) * (width + 2), t.x),
+             sample_row(environment, first + min(row + 1, height - 1) * (width + 2), t.x), t.y);
 }
 
 KERNEL Vec3 environment_level(IN(EnvironmentData) environment, int level, IN(Vec3) direction) {
   if (environment.is_uniform != 0u) return environment.scale;
-  IN(uvec4) record = environment.levels.items[level];
-  return sample_level(environment, UVec4(record.x, record.y, record.z, record.w),
-                      environment_uv(environment, direction)) *
-         environment.scale;
+  return sample_level(environment, level, environment_uv(environment, direction)) * environment.scale;
 }
 
 KERNEL Vec3 environment_radiance(IN(EnvironmentData) environment, IN(Vec3) direction) {
@@ -53,8 +52,8 @@ KERNEL Vec3 environment_glossy(IN(EnvironmentData) environment, IN(Vec3) directi
   Vec2 uv = environment_uv(environment, direction);
   Float position = roughness * float(kEnvironmentLevels - 1);
   Int level = clamp(round_to_int(floor(position)), 0, kEnvironmentLevels - 2);
-  return mix(sample_level(environment, fetch(environment.levels, Uint(level)), uv),
-             sample_level(environment, fetch(environment.levels, Uint(level + 1)), uv), position - Float(level)) *
+  return mix(sample_level(environment, level, uv),
+             sample_level(environment, level + 1, uv), position - Float(level)) *
          environment.scale;
 }
 

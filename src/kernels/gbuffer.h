@@ -4,7 +4,8 @@
 
 #include "kernels/image.h"
 #include "kernels/packing.h"
-#include "kernels/surface.h"
+#include "kernels/params/surface.h"
+#include "kernels/view.h"
 
 KERNELS_BEGIN
 
@@ -12,16 +13,8 @@ KERNEL Uint load_shading_model(Image gbuffer, Pixel at) { return load_bits(gbuff
 
 KERNEL Bool receives_light(Uint model) { return model == kShadingLit || model == kShadingShadowCatcher; }
 
-KERNEL void store_surface(Bool lanes, Image gbuffer, Pixel at, IN(Surface) s, float specular, uint model) {
-  store_bits_if(lanes, gbuffer, at, kGBufferMaterial,
-                pack_unorm(s.roughness, 0, 8) | pack_unorm(s.metallic, 8, 8) | pack_unorm(s.occlusion, 16, 6) |
-                    pack_unorm(specular, 22, 6) | (model << 28));
-  store_bits_if(lanes, gbuffer, at, kGBufferBaseColor, pack_albedo(s.base_color));
-  store_bits_if(lanes, gbuffer, at, kGBufferNormal, pack_octahedral(s.normal));
-  store_if(lanes, gbuffer, at, kGBufferDepth, s.depth);
-  store_bits_if(lanes, gbuffer, at, kGBufferSmoothNormal, pack_direction(s.smooth_normal));
-  store_bits_if(lanes, gbuffer, at, kGBufferFaceNormal, pack_direction(s.face_normal));
-  store_bits_if(lanes, gbuffer, at, kGBufferClearance, pack_pair(s.rounding_error, s.facet_depth));
+KERNEL Uint pack_material(Float roughness, Float metallic, Float occlusion, float specular, uint model) {
+  return pack_unorm(roughness, 0, 8) | pack_unorm(metallic, 8, 8) | pack_unorm(occlusion, 16, 6) | (uint(specular * 63.0f + 0.5f) << 22 | model << 28);
 }
 
 struct Finish {

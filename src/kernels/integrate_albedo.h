@@ -9,8 +9,8 @@ KERNELS_BEGIN
 KERNEL void integrate_albedo(IN(IntegrateAlbedoParams) p, Pixel at) {
   const int kSamples = 377;  // a Fibonacci lattice
   const float kTurnsPerSample = 233.0f / 377.0f;
-  Float cos_view = max(square(Float(pixel_x(at)) * (1.0f / float(kAlbedoTableSide - 1))), kMinCosine);
-  Float alpha = max(square(Float(pixel_y(at)) * (1.0f / float(kAlbedoTableSide - 1))), kMinAlpha);
+  Float cos_view = max(Float(pixel_x(at)) * (1.0f / float(kAlbedoColumns - 1)), kMinCosine);
+  Float alpha = max(square(Float(pixel_y(at)) * (1.0f / float(kAlbedoRows - 1))), kMinAlpha);
   Float alpha_squared = square(alpha);
   Vec3 to_eye = Vec3(sqrt(max(1.0f - square(cos_view), 0.0f)), 0.0f, cos_view);
   Vec3 stretch = Vec3(alpha, alpha, 1.0f);

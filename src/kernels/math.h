@@ -18,6 +18,8 @@ KERNEL Float luminance(IN(Vec3) rgb) { return dot(rgb, vec3(0.2126f, 0.7152f, 0.
 // The zero vector stays zero.
 KERNEL Vec3 safe_normalize(IN(Vec3) v) { return v * inversesqrt(max(dot(v, v), kTiny)); }
 
+KERNEL Vec3 roughly_normalize(IN(Vec3) v) { return v * rough_inversesqrt(dot(v, v) + kTiny); }
+
 // The sine of a whole turn times `turns`, to 4e-6: Taylor's series on a quarter turn.
 KERNEL Float sin_turns(Float turns) {
   Float x = (0.25f - abs(fract(turns + 0.25f) - 0.5f)) * (2.0f * kPiF);

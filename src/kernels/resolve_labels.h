@@ -7,31 +7,19 @@
 
 KERNELS_BEGIN
 
-KERNEL void resolve_labels(IN(ResolveLabelsParams) p, Pixel at) {
-  Uint parts = load_bits(p.visibility, at, kVisiblePart);
-  Uint triangles = load_bits(p.visibility, at, kVisibleTriangle);
-  Vec2 position = sample_position(p.view, at);
-  Float depth = 0.0f;
-  Vec3 normal = Vec3(0.0f);
-  Uint instance = 0u;
+KERNEL void resolve_labels(IN(ResolveLabelsParams) p, Pixel at, IN(Facet) facet, Bool covered) {
+  Spot spot = locate_pixel(facet);
+  if (bound(p.instance)) store_bits(p.instance, at, 0, select(covered, as_bits(get(facet, kFacetInstance)) + 1u, 0u));
+  if (bound(p.depth)) store(p.depth, at, 0, select(covered, depth_at(facet, spot), 0.0f));
+  if (!bound(p.normal)) return;
 
-  for (Bool remaining = parts != kNoId; any_lane(remaining);) {
-    Batch batch = take_batch(parts, triangles, remaining);
-    IN(Part) part = p.scene.parts.items[batch.part];
-    instance = select(batch.lanes, Uint(part.instance + 1u), instance);
-    if (bound(p.normal)) {
-      Surface s = evaluate_surface(p.scene, p.view, p.filtering, part, batch.triangle, position, batch.lanes);
-      normal = select(batch.lanes, s.normal, normal);
-      depth = select(batch.lanes, s.depth, depth);
-    } else if (bound(p.depth)) {
-      Spot spot = locate(p.view.projections.items[part.instance], fetch_corners(p.scene, batch.triangle), position);
-      depth = select(batch.lanes, spot.depth, depth);
-    }
+  Vec3 bump = vec3(0.0f, 0.0f, 1.0f);
+  for (Bool remaining = covered && has_flag(as_bits(get(facet, kFacetFlags)), kPartHasTangents); any_lane(remaining);) {
+    Batch batch = take_batch(facet, remaining);
+    bump = select(batch.lanes, sample_material(p.visible, batch, facet, spot).bump, bump);
   }
-
-  if (bound(p.depth)) store(p.depth, at, 0, depth);
-  if (bound(p.normal)) store3(p.normal, at, normal);
-  if (bound(p.instance)) store_bits(p.instance, at, 0, instance);
+  Vec3 normal = safe_normalize(mapped_normal_at(facet, spot, smooth_normal_at(facet, spot), bump));
+  store3(p.normal, at, select(covered, normal, Vec3(0.0f)));
 }
 
 KERNELS_END

@@ -3,29 +3,46 @@
 #define SVETLO_KERNELS_RESOLVE_MATERIALS_H
 
 #include "kernels/gbuffer.h"
+#include "kernels/surface.h"
 
 KERNELS_BEGIN
 
-KERNEL void resolve_materials(IN(ResolveMaterialsParams) p, Pixel at) {
-  Uint parts = load_bits(p.visibility, at, kVisiblePart);
-  Uint triangles = load_bits(p.visibility, at, kVisibleTriangle);
+KERNEL void resolve_materials(IN(ResolveMaterialsParams) p, Pixel at, IN(Facet) facet, Bool covered) {
   store_bits(p.gbuffer, at, kGBufferMaterial, kShadingEmpty << 28);
   if (bound(p.emission)) store3(p.emission, at, Vec3(0.0f));
   if (bound(p.opacity)) store(p.opacity, at, 0, 0.0f);
+  if (!any_lane(covered)) return;
 
-  for (Bool remaining = parts != kNoId; any_lane(remaining);) {
-    Batch batch = take_batch(parts, triangles, remaining);
-    IN(Part) part = p.scene.parts.items[batch.part];
-    IN(MaterialData) material = p.scene.materials.items[part.material];
-    Surface s =
-        evaluate_surface(p.scene, p.view, p.filtering, part, batch.triangle, sample_position(p.view, at), batch.lanes);
-    store_surface(batch.lanes, p.gbuffer, at, s, material.specular, material.shading_model);
+  Spot spot = locate_pixel(facet);
+  Vec3 bump = vec3(0.0f, 0.0f, 1.0f);
+  for (Bool remaining = covered; any_lane(remaining);) {
+    Batch batch = take_batch(facet, remaining);
+    IN(MaterialData) material = p.visible.scene.materials.items[batch.material];
+    MaterialSample s = sample_material(p.visible, batch, facet, spot);
+    bump = select(batch.lanes, s.bump, bump);
+    store_bits_if(batch.lanes, p.gbuffer, at, kGBufferBaseColor, pack_albedo(s.base_color));
+    store_bits_if(batch.lanes, p.gbuffer, at, kGBufferMaterial,
+                  pack_material(s.roughness, s.metallic, s.occlusion, material.specular, material.shading_model));
     if (bound(p.emission)) {
       Vec3 emission = material.shading_model == kShadingUnlit ? s.base_color : s.emission;
       store3(p.emission, at, select(batch.lanes, emission, load3(p.emission, at)));
     }
     if (bound(p.opacity)) store_if(batch.lanes, p.opacity, at, 0, saturate(s.alpha));
   }
+
+  Vec3 smooth_normal = smooth_normal_at(facet, spot);
+  store_bits(p.gbuffer, at, kGBufferNormal, pack_octahedral(mapped_normal_at(facet, spot, smooth_normal, bump)));
+  store_bits(p.gbuffer, at, kGBufferSmoothNormal, pack_direction(smooth_normal));
+  store(p.gbuffer, at, kGBufferFaceNormal, get(facet, kFacetFaceNormal));
+  Float depth = depth_at(facet, spot);
+  store(p.gbuffer, at, kGBufferDepth, depth);
+
+  // A share of the pixel covers the rasteriser's snapping, which may put the point behind a neighbouring triangle.
+  Float rounding = get(facet, kFacetRounding) + depth * kRelativeRounding + pixel_size(p.visible.view, depth) * (1.0f / 64.0f);
+  Vec2 w = spot.weights;
+  Vec3 bulges = get3(facet, kFacetBulge);
+  Float facet_depth = (bulges.x * w.x + bulges.y * w.y) * (1.0f - w.x - w.y) + bulges.z * w.x * w.y;
+  store_bits(p.gbuffer, at, kGBufferClearance, pack_pair(rounding, max(facet_depth, 0.0f)));
 }
 
 KERNELS_END

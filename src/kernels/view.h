@@ -21,9 +21,7 @@ KERNEL Vec3 point_at(IN(View) view, IN(Vec2) position, Float depth) {
 
 KERNEL Float pixel_size(IN(View) view, Float depth) { return depth * view.size_growth + view.size_at_eye; }
 
-KERNEL Float apply_row(IN(vec4) row, IN(Vec3) point) {
-  return fma(point.x, Float(row.x), fma(point.y, Float(row.y), fma(point.z, Float(row.z), Float(row.w))));
-}
+KERNEL Float apply_row(IN(Vec4) row, IN(Vec3) point) { return fma(point.x, row.x, fma(point.y, row.y, fma(point.z, row.z, row.w))); }
 
 KERNELS_END
 #endif

@@ -89,14 +89,16 @@ EnvironmentLight::EnvironmentLight(std::shared_ptr<const EnvironmentSource> sour
   }
 
   const EnvironmentMap map = source_->make_map();
-  levels_.emplace_back(0, map.size.width, map.size.height, 0);
-  size_t texel_count = map.radiance.size();
-  for (const int width : std::span(kLevelWidths).subspan(1)) {
-    levels_.emplace_back(texel_count, width, width / 2, 1);
-    texel_count += width * width / 2;
+  size_t texel_count = 0;
+  for (int level = 0; level < kEnvironmentLevels; ++level) {
+    const Size size = level == 0 ? map.size : Size{kLevelWidths[level], kLevelWidths[level] / 2};
+    data_.level_starts.values[level] = static_cast<int>(texel_count);
+    data_.level_widths.values[level] = size.width;
+    data_.level_heights.values[level] = size.height;
+    texel_count += static_cast<size_t>(size.width + 2) * size.height;
   }
   texels_ = RawArray<vec3>(texel_count + 1);
-  std::ranges::copy(map.radiance, texels_.data());
+  store_level(0, map.radiance);
 
   std::vector<SkyPatch> patches;
   patches.reserve(size_t{2} * kLeafGrid.width * kLeafGrid.height);
@@ -105,16 +107,29 @@ EnvironmentLight::EnvironmentLight(std::shared_ptr<const EnvironmentSource> sour
   BufferSet temporary(device);
   const Buffer<SkyPatch> tree = temporary.add(patches);
   for (int level = 1; level < kEnvironmentLevels; ++level) {
-    const ivec2 size(levels_[level].y, levels_[level].z);
+    const ivec2 size(data_.level_widths.values[level], data_.level_heights.values[level]);
     Graph graph({size.x, size.y});
     ImageId radiance;
     PassBuilder pass = graph.add_pass("prefilter_environment");
     pass.run(PrefilterEnvironmentParams{tree, static_cast<uint>(patches.size()),
                                         static_cast<float>(level) / (kEnvironmentLevels - 1), size,
                                         pass.create(radiance, 3)});
-    run_to_host(device, graph, radiance, &texels_[levels_[level].x]);
+    std::vector<vec3> rows(static_cast<size_t>(size.x) * size.y);
+    run_to_host(device, graph, radiance, rows.data());
+    store_level(level, rows);
   }
-  data_ = {.texels = buffers_.add(texels_), .levels = buffers_.add(levels_), .scale = vec3(1)};
+  data_.texels = buffers_.add(texels_);
+  data_.scale = vec3(1);
+}
+
+void EnvironmentLight::store_level(int level, std::span<const vec3> rows) {
+  const size_t width = data_.level_widths.values[level];
+  vec3* texel = &texels_[data_.level_starts.values[level]];
+  for (; !rows.empty(); rows = rows.subspan(width)) {
+    *texel = rows[width - 1];
+    texel = std::copy_n(rows.begin(), width, texel + 1);
+    *texel++ = rows[0];
+  }
 }
 
 EnvironmentData EnvironmentLight::data(double intensity, double rotation_degrees) const {
@@ -125,8 +140,8 @@ EnvironmentData EnvironmentLight::data(double intensity, double rotation_degrees
 }
 
 std::vector<vec4> integrate_albedo_table(Device& device) {
-  std::vector<vec2> albedo(size_t{kAlbedoTableSide} * kAlbedoTableSide + 1, vec2(0));
-  Graph graph({kAlbedoTableSide, kAlbedoTableSide});
+  std::vector<vec2> albedo(size_t{kAlbedoColumns} * kAlbedoRows + 1, vec2(0));
+  Graph graph({kAlbedoColumns, kAlbedoRows});
   ImageId image;
   PassBuilder pass = graph.add_pass("integrate_albedo");
   pass.run(IntegrateAlbedoParams{pass.create(image, 2)});

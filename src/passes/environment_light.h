@@ -18,9 +18,10 @@ class EnvironmentLight {
   [[nodiscard]] vec3 mean_radiance() const { return mean_radiance_; }
 
  private:
+  void store_level(int level, std::span<const vec3> rows);
+
   std::shared_ptr<const EnvironmentSource> source_;
   RawArray<vec3> texels_;
-  std::vector<uvec4> levels_;
   BufferSet buffers_;
   EnvironmentData data_{};
   vec3 mean_radiance_;

@@ -59,7 +59,7 @@ uint32_t find_or_add(std::vector<Recipe>& recipes, const Recipe& recipe) {
 }
 
 TextureLayer make_layer(uint32_t index, uint32_t contents, const UvMapping& mapping) {
-  return {index, contents, mapping.set, mapping.to_u, mapping.to_v};
+  return {index, contents | (mapping == UvMapping() ? 0 : kLayerIsRemapped), mapping.set, mapping.to_u, mapping.to_v};
 }
 
 }  // namespace

@@ -7,9 +7,8 @@ namespace {
 
 // Jittered samples integrate over the pixel themselves, so each may filter less. Going below a half would read four
 // times the texels again for little gain.
-TextureFilter texture_filter(const FrameContext& frame, int jittered_samples) {
-  return {std::max(1 / std::sqrt(static_cast<float>(jittered_samples)), 0.5F),
-          frame.settings.anisotropy.value_or(frame.is_realtime() ? 1 : 8)};
+float footprint_scale(const FrameContext& frame) {
+  return frame.settings.aa == Settings::Aa::kOff ? 1 : std::max(1 / std::sqrt(static_cast<float>(frame.samples)), 0.5F);
 }
 
 RasterParams raster_params(const FrameContext& frame, uint32_t raster_view, ivec2 jitter, float min_opacity) {
@@ -44,10 +43,8 @@ GBuffer resolve_materials(Graph& graph, const FrameContext& frame, ivec2 jitter,
   GBuffer gbuffer;
   PassBuilder pass = graph.add_pass("materials");
   pass.run(ResolveMaterialsParams{
-      .scene = frame.scene.data(),
-      .view = frame.view(jitter),
-      .filtering = texture_filter(frame, frame.settings.aa == Settings::Aa::kOff ? 1 : frame.samples),
-      .visibility = pass.read(visibility),
+      .visible = {frame.scene.data(), frame.view(jitter), pass.read(visibility), footprint_scale(frame),
+                  frame.settings.anisotropy.value_or(frame.is_realtime() ? 1 : 8)},
       .gbuffer = pass.create(gbuffer.packed, kGBufferChannels),
       .emission = pass.create_if(frame.scene.has_emission(), gbuffer.emission, 3),
       .opacity = pass.create_if(is_blended, gbuffer.opacity, 1),
@@ -72,10 +69,8 @@ Labels render_labels(Graph& graph, const FrameContext& frame, std::span<const Ao
   Labels labels;
   PassBuilder pass = graph.add_pass("labels");
   pass.run(ResolveLabelsParams{
-      .scene = frame.scene.data(),
-      .view = frame.view(),
-      .filtering = {1, 1},  // labels do not depend on settings
-      .visibility = pass.read(visibility),
+      // The texture filter is fixed, since labels do not depend on settings.
+      .visible = {frame.scene.data(), frame.view(), pass.read(visibility), 1, 1},
       .depth = pass.create_if(wanted(Aov::kDepth), labels.depth, 1),
       .normal = pass.create_if(wanted(Aov::kNormal), labels.normal, 3),
       .instance = pass.create_if(wanted(Aov::kInstance), labels.instance, 1),

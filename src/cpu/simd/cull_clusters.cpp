@@ -41,7 +41,7 @@ void cull_clusters(const RasterView& view, Size size, uint32_t part, Range clust
                          rows.w * margin.y - rows.y};
 
   for (uint32_t first = clusters.first; first < clusters.end(); first += kLanes) {
-    const Spilled index(min(Uint(lane_index()) + first, clusters.end() - 1));
+    const Uint index = min(Uint(lane_index()) + first, clusters.end() - 1);
     const Vec4 sphere = gather_quads<sizeof(Cluster)>(&geometry.clusters[0].centre, index);
     const Vec4 box = gather_quads<sizeof(Cluster)>(&geometry.clusters[0].half_extent, index);
     const Vec3 cone_axis(gather_quads<sizeof(Cluster)>(&geometry.clusters[0].cone_axis, index));

@@ -1,6 +1,7 @@
 // The CPU's side of the kernel dialect: one call of a kernel runs a pixel in each SIMD lane.
 #pragma once
 
+#include "cpu/simd/facet_table.h"
 #include "cpu/simd/fetch.h"
 #include "cpu/simd/image_access.h"
 #include "cpu/simd/texture_sampler.h"

@@ -22,8 +22,7 @@ SIMD_END
 
 SIMD_BEGIN_IN(paired)
 
-#define PIXEL_KERNEL(kernel, Params) void run(const Params& params, const Tile& tile, Worker& worker);
-#define TRACED_KERNEL(kernel, Params, ...) void run(const Params& params, const Tile& tile, Worker& worker);
+#define ANY_KERNEL(kernel, Params) void run(const Params& params, const Tile& tile, Worker& worker);
 #include "kernels/kernels.def"
 
 SIMD_END

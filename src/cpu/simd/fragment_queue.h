@@ -73,10 +73,7 @@ class FragmentQueue {
     });
     const Part& part = params_.scene.parts.items[part_];
     keep_if([&](Int place, Float /*key*/, Uint triangle) SIMD_LAMBDA {
-      const Corners corners = fetch_corners(params_.scene, triangle);
-      const Vec2 position = sample_position(params_.view, (place & 0xFF) + origin_.x, (place >> 8) + origin_.y);
-      const Spot spot = locate(params_.view.projections.items[part.instance], corners, position);
-      return surface_opacity(params_.scene, part, corners, spot.weights) >= params_.min_opacity;
+      return pixel_opacity(params_.scene, params_.view, part, triangle, (place & 0xFF) + origin_.x, (place >> 8) + origin_.y) >= params_.min_opacity;
     });
   }
 

@@ -54,7 +54,7 @@ SIMD_INLINE void reduce_rows(const Texture& texture, int level, bool is_cut_out,
       TexelSum sum = TexelSum::zero();
       Float total = 0.0F;
       for (int row = 0; row < 2; ++row) {
-        const UVec4 pair = texel_pair<Words>(texture, Spilled(footprint.first + Uint(footprint.pitch * row)));
+        const UVec4 pair = texel_pair<Words>(texture, footprint.first + Uint(footprint.pitch * row));
         const Float row_weight = row == 0 ? 1.0F - footprint.fraction.y : footprint.fraction.y;
         const Float right = row_weight * footprint.fraction.x;
         const Float left = row_weight - right;

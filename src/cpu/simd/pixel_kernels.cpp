@@ -9,8 +9,6 @@
 #include "kernels/integrate_albedo.h"
 #include "kernels/pack_noisy.h"
 #include "kernels/prefilter_environment.h"
-#include "kernels/resolve_labels.h"
-#include "kernels/resolve_materials.h"
 #include "kernels/shade.h"
 #include "kernels/temporal_aa.h"
 #include "kernels/tone_map.h"
@@ -27,7 +25,6 @@ SIMD_BEGIN
       for (int x = 0; x < own_tile.size.x; x += kBlockColumns) kernel(own_params, Pixel{&own_tile, x, strip}); \
     }                                                                                                          \
   }
-#define TRACED_KERNEL(...)
 #include "kernels/kernels.def"
 
 SIMD_END

@@ -48,7 +48,7 @@ class ClusterSetup {
 
  private:
   [[nodiscard]] SIMD_INLINE UVec4 vertex(Uint index) const {
-    return as_bits(gather_quads<16>(vertices_, Spilled(index)));
+    return as_bits(gather_quads<16>(vertices_, index));
   }
 
   SIMD_INLINE void transform_vertices() {
@@ -57,7 +57,7 @@ class ClusterSetup {
     for (int first = 0; first < count; first += kLanes) {
       const Uint index = select(first_lanes(count - first),
                                 load_lanes(&geometry_.cluster_vertices[cluster_.first_vertex + first]), 0U);
-      const Vec3 point(gather_quads<2 * sizeof(vec4)>(geometry_.vertices.data(), Spilled(index)));
+      const Vec3 point(gather_quads<2 * sizeof(vec4)>(geometry_.vertices.data(), index));
       const Float values[4] = {apply_row(rows.x, point), apply_row(rows.y, point), apply_row(rows.w, point),
                                apply_row(rows.depth, point)};
       for (int row = 0; row < 4; ++row) store_lanes(projected_[row] + first, values[row]);
@@ -121,7 +121,7 @@ class ClusterSetup {
     VertexRecord fan[std::tuple_size_v<decltype(polygon.corners)>] = {};
     for (int i = 0; i < polygon.count; ++i) fan[i].screen = polygon.corners[i];
     const auto corner = [&](Int index) SIMD_LAMBDA {
-      return as_bits(gather_quads<16>(fan, Spilled(Uint(min(index, polygon.count - 1)))));
+      return as_bits(gather_quads<16>(fan, Uint(min(index, polygon.count - 1))));
     };
     for (int first = 0; first < polygon.count - 2; first += kLanes) {
       add(corner(0), corner(lane_index() + (first + 1)), corner(lane_index() + (first + 2)), triangle,

@@ -38,20 +38,10 @@ SIMD_INLINE Footprint footprint_at(const Vec2& wrapped, Int width, Int height) {
 
 SIMD_INLINE Vec2 snap_to_nearest(const Vec2& fraction) { return {floor(fraction.x + 0.5F), floor(fraction.y + 0.5F)}; }
 
-SIMD_INLINE Int level_start(const Texture& texture, Int level) {
-  if constexpr (kRegisterLanes == kMaxTextureLevels) {
-    const auto table = from_registers(
-        [&](int) SIMD_LAMBDA { return native::LoadU(native::ScalableTag<int32_t>(), texture.level_start.data()); });
-    return hn::TableLookupLanes(table, hn::IndicesFromVec(IntTag(), level.v));
-  } else {
-    return hn::GatherIndex(IntTag(), texture.level_start.data(), level.v);
-  }
-}
-
 SIMD_INLINE Footprint footprint_at(const Texture& texture, Int level, const Vec2& wrapped) {
   Footprint footprint =
       footprint_at(wrapped, max(Int(texture.size.width) >> level, 1), max(Int(texture.size.height) >> level, 1));
-  footprint.first += Uint(level_start(texture, level));
+  footprint.first += Uint(look_up(texture.level_start, level));
   return footprint;
 }
 
@@ -81,7 +71,7 @@ struct TexelSum {
 
 /// Two texels side by side: colour and data of the left one, then of the right one.
 template <int Words>
-SIMD_INLINE UVec4 texel_pair(const Texture& texture, const Spilled<uint32_t>& index) {
+SIMD_INLINE UVec4 texel_pair(const Texture& texture, Uint index) {
   const UVec4 words = as_bits(gather_quads<size_t{4} * Words>(texture.texels, index));
   if constexpr (Words == 2) return words;
   return {words.x, 0U, words.y, 0U};
@@ -118,8 +108,8 @@ SIMD_INLINE void prefetch_ahead(const Texture& texture, const Footprint& footpri
 template <int Words>
 SIMD_INLINE void add_bilinear(TexelSum& sum, const Texture& texture, const Footprint& footprint, Float weight) {
   const Float lower = weight * footprint.fraction.y;
-  add_pair<Words>(sum, texel_pair<Words>(texture, Spilled(footprint.first)), weight - lower, footprint.fraction.x);
-  add_pair<Words>(sum, texel_pair<Words>(texture, Spilled(footprint.first + Uint(footprint.pitch))), lower,
+  add_pair<Words>(sum, texel_pair<Words>(texture, footprint.first), weight - lower, footprint.fraction.x);
+  add_pair<Words>(sum, texel_pair<Words>(texture, footprint.first + Uint(footprint.pitch)), lower,
                   footprint.fraction.x);
 }
 
@@ -183,8 +173,8 @@ SIMD_INLINE Float sample_mask(TextureTable table, uint index, const Vec2& uv) {
   const Mask& mask = reinterpret_cast<const Mask*>(table.handle.items)[index];
   const Footprint footprint = footprint_at(wrap_uv(uv, mask.sampler), mask.size.width, mask.size.height);
   const Vec2 fraction = mask.sampler.nearest ? snap_to_nearest(footprint.fraction) : footprint.fraction;
-  const Int upper = Int(as_bits(gather_quads<1>(mask.texels, Spilled(footprint.first)).x));
-  const Int lower = Int(as_bits(gather_quads<1>(mask.texels, Spilled(footprint.first + Uint(footprint.pitch))).x));
+  const Int upper = Int(as_bits(gather_quads<1>(mask.texels, footprint.first).x));
+  const Int lower = Int(as_bits(gather_quads<1>(mask.texels, footprint.first + Uint(footprint.pitch)).x));
   return mix(mix(Float(upper & 0xFF), Float((upper >> 8) & 0xFF), fraction.x),
              mix(Float(lower & 0xFF), Float((lower >> 8) & 0xFF), fraction.x), fraction.y) /
          255.0F;

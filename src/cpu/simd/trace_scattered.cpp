@@ -246,7 +246,7 @@ class Traversal {
   void test_candidates() {
     const int count = std::exchange(candidate_count_, 0);
     for (int first = 0; first < count; first += kLanes) {
-      const Spilled index(Uint(min(lane_index() + first, count - 1)));
+      const Uint index(min(lane_index() + first, count - 1));
       const UVec4 head = as_bits(gather_quads<sizeof(Candidate)>(candidates_, index));
       const Vec4 tail = gather_quads<sizeof(Candidate)>(&candidates_[0].triangle, index);
       const Spilled opacity(opacity_of_parts(*scene_, head.y, head.z, {tail.z, tail.w}));
@@ -258,8 +258,8 @@ class Traversal {
   // Instances of one primitive differ in nothing that opacity depends on, so lanes are grouped by material and flags.
   SIMD_INLINE static Float opacity_of_parts(const SceneData& scene, Uint parts, Uint triangles, const Vec2& weights) {
     const Spilled index(parts);
-    const UVec4 head = as_bits(gather_quads<sizeof(Part)>(&scene.parts.items->material, index));
-    const Uint last = as_bits(gather_quads<sizeof(Part)>(&scene.parts.items->flags, index).w);
+    const UVec4 head = as_bits(gather_quads<sizeof(Part)>(&scene.parts.items->material, parts));
+    const Uint last = FETCH_MEMBER(scene.parts, parts, second_uv_offset);
     Float opacity = 0.0F;
     for (uint32_t remaining = kAllLanes; remaining != 0;) {
       const Part& part = scene.parts.items[index[std::countr_zero(remaining)]];

@@ -59,7 +59,6 @@ SIMD_INLINE void run_batch(const Params& params, const RayOptions& options, cons
 
 }  // namespace
 
-#define PIXEL_KERNEL(...)
 #define TRACED_KERNEL(kernel, Params, State, query, coherence)                                         \
   void run(const Params& params, const Tile& tile, Worker& worker) {                                   \
     const RayOptions options{Query::query, Coherence::coherence};                                      \

@@ -27,9 +27,12 @@ struct Lights {
 const int kEnvironmentLevels = 8;
 
 struct EnvironmentData {
+  // Each row starts with a copy of its last texel and ends with one of its first. The outer rows of level 0 lie half
+  // a texel from the poles, as in a file; those of the others lie on the poles, where every floor's normal points.
   BUFFER(vec3) texels;
-  // First texel, width, height, and 1 if the outer rows lie on the poles and not half a texel from them.
-  BUFFER(uvec4) levels;
+  SmallTable level_starts;
+  SmallTable level_widths;  // without the copies
+  SmallTable level_heights;
   vec3 scale;
   float turns;      // rotation about +Y
   uint is_uniform;  // if so, `scale` is the radiance and there are no texels
@@ -53,8 +56,9 @@ struct PrefilterEnvironmentParams {
   Image radiance;
 };
 
-// The table's axes are the square root of the view's cosine, and roughness.
-const int kAlbedoTableSide = 32;
+// The table runs from 0 to 1 in the view's cosine along a row, and in roughness down a column.
+const int kAlbedoColumns = 32;
+const int kAlbedoRows = 64;
 
 struct IntegrateAlbedoParams {
   Image albedo;  // two channels: the weights of F0 and F90

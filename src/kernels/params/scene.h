@@ -28,19 +28,11 @@ struct Part {
 };
 DECLARE_BUFFER(Part);
 
-// The columns of a linear map.
-struct Basis {
-  vec3 x;
-  vec3 y;
-  vec3 z;
-};
-
-// Takes an instance's directions to render space, up to a scale.
+// The columns of the map that takes an instance's directions to render space, divided by the longest.
 struct Placement {
-  Basis tangents;
-  Basis normals;
-  float scale;  // the most by which the instance stretches a length
-  float reach;  // the largest coordinate of its origin
+  vec4 x;  // w: that length
+  vec4 y;  // w: the largest coordinate of the instance's origin
+  vec4 z;
 };
 DECLARE_BUFFER(Placement);
 
@@ -51,6 +43,7 @@ const uint kLayerNormal = 4u;              // data x and y
 const uint kLayerOcclusion = 8u;           // data x
 const uint kLayerAlpha = 16u;              // data y
 const uint kLayerMetallicRoughness = 32u;  // data z (roughness) and w
+const uint kLayerIsRemapped = 64u;  // it does not simply use the first texture coordinates
 
 struct TextureLayer {
   uint index;  // in its table, or kNoId
@@ -86,7 +79,7 @@ DECLARE_BUFFER(MaterialData);
 struct SceneData {
   BUFFER(uvec4) triangles;  // three vertices and a spare word
   BUFFER(vec4) vertices;    // two for each: position and u, normal and v
-  BUFFER(vec4) tangents;
+  BUFFER(vec4) tangents;  // each optional stream starts with its default
   BUFFER(vec4) colors;
   BUFFER(vec4) second_uvs;
   BUFFER(Part) parts;

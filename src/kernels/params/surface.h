@@ -16,26 +16,43 @@ const int kGBufferFaceNormal = 5;    // 10:10:10
 const int kGBufferClearance = 6;     // how far rays start from the surface: for rounding, and for faceting
 const int kGBufferChannels = 7;
 
-struct TextureFilter {
-  float footprint_scale;  // below 1 when several samples share a pixel
+// A facet's fields. A ramp is three: a value at the first corner, and its change towards the other two.
+const int kFacetInstance = 0;
+const int kFacetFlags = 1;
+const int kFacetMaterial = 2;
+const int kFacetEdges = 3;        // three functions of three coefficients
+const int kFacetDepth = 12;       // a ramp
+const int kFacetDepthRange = 15;  // least and greatest
+const int kFacetFaceNormal = 17;  // packed
+const int kFacetNormal = 18;      // three ramps
+const int kFacetRounding = 27;
+const int kFacetBulge = 28;       // for each edge
+const int kFacetUvs = 31;         // two ramps
+const int kFacetTangent = 37;     // three ramps; this and the rest are defined only where the flags say so
+const int kFacetHandedness = 46;
+const int kFacetColor = 47;       // four ramps
+const int kFacetSecondUvs = 59;   // two ramps
+const int kFacetFields = 65;
+
+// What a surface kernel looks at. Its parameters have a member of this name.
+struct Visible {
+  SceneData scene;
+  View view;
+  Image visibility;
+  float footprint_scale;  // of texture lookups; below 1 when several samples share a pixel
   int max_anisotropy;
+  uint padding;
 };
 
 struct ResolveMaterialsParams {
-  SceneData scene;
-  View view;
-  TextureFilter filtering;
-  Image visibility;
+  Visible visible;
   Image gbuffer;
   Image emission;  // optional
   Image opacity;   // optional
 };
 
 struct ResolveLabelsParams {
-  SceneData scene;
-  View view;
-  TextureFilter filtering;
-  Image visibility;
+  Visible visible;
   Image depth;  // each output is optional
   Image normal;
   Image instance;

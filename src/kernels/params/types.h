@@ -41,6 +41,13 @@ struct Image {
   uint slot;  // 0: no image
 };
 
+const int kSmallTableSize = 16;
+
+// Small enough to be a register, which makes a lookup in each lane one instruction.
+struct SmallTable {
+  int values[kSmallTableSize];
+};
+
 // A device's own form of the scene's textures, or of its cut-out masks.
 struct TextureTable {
   BUFFER(uint) handle;

@@ -4,7 +4,7 @@
 #extension GL_EXT_nonuniform_qualifier : require
 #extension GL_EXT_scalar_block_layout : require
 
-#include "kernels/params/types.h"
+#include "kernels/params/surface.h"
 
 #define KERNELS_BEGIN
 #define KERNELS_END
@@ -39,6 +39,7 @@ uint first_lane(uint value, bool condition) { return value; }
 
 uint as_bits(float x) { return floatBitsToUint(x); }
 float as_float(uint bits) { return uintBitsToFloat(bits); }
+float rough_inversesqrt(float x) { return inversesqrt(x); }
 int round_to_int(float x) { return int(roundEven(x)); }
 float copy_sign(float magnitude, float sign) {
   return as_float((as_bits(magnitude) & 0x7FFFFFFFu) | (as_bits(sign) & 0x80000000u));
@@ -46,6 +47,29 @@ float copy_sign(float magnitude, float sign) {
 
 // A macro, since glslang cannot tell buffer references apart when it resolves an overload.
 #define fetch(source, index) ((source).items[index])
+
+#define FETCH_MEMBER(source, index, member) ((source).items[index].member)
+
+struct Vec4Pair {
+  vec4 first;
+  vec4 second;
+};
+struct Vec3Pair {
+  vec3 first;
+  vec3 second;
+};
+Vec4Pair fetch_pair(BUFFER(vec4) source, uint index) { return Vec4Pair(source.items[index], source.items[index + 1u]); }
+Vec3Pair fetch_pair3(BUFFER(vec3) source, uint index) { return Vec3Pair(source.items[index], source.items[index + 1u]); }
+int look_up(SmallTable table, int index) { return table.values[index]; }
+
+// Each pixel sets up its own facet, anchored at its sample.
+struct Facet {
+  float fields[kFacetFields];
+};
+#define FacetSlots Facet
+void put(inout Facet facet, int field, float value) { facet.fields[field] = value; }
+float get(Facet facet, int field) { return facet.fields[field]; }
+vec2 offset_from_anchor(Facet facet) { return vec2(0.0); }
 
 // Images are planes of words, row by row.
 layout(buffer_reference, scalar) buffer Words { uint items[]; };
