@@ -137,6 +137,7 @@ class Bench {
 
   // Every call and tree of the peer gets a turn; the fastest then alternates with Svetlo, and the best round counts.
   void compare(const RaySet& set) {
+    if (getenv("SOLO")) { double b=1e9; for(int i=0;i<4;i++){tracer_.ray_count=0; b=std::min(b,trace_all(set).ms);} fmt::print("{:.1f} ", tracer_.ray_count/b/1e3); return; }
     Tally theirs{kInfinity};
     RayPeer* best_peer = nullptr;
     size_t best_call = 0;

@@ -14,7 +14,6 @@
 namespace svetlo {
 namespace {
 
-constexpr int kHighQualitySamples = 16;
 constexpr int kMeterSide = 96;
 constexpr int kMaxThreads = 4096;
 
@@ -54,6 +53,14 @@ Layer make_layer(Aov aov, Size size) {
   Layer layer{aov, size};
   layer.pixels = allocate_block(layer.byte_count());
   return layer;
+}
+
+// The denoiser borrows from neighbours on the same surface, and geometry as fine as the pixels has none to lend.
+int choose_samples(const Shot& shot, const Geometry& geometry) {
+  if (shot.settings.samples) return *shot.settings.samples;
+  if (shot.settings.quality == Settings::Quality::kRealtime) return 1;
+  const double triangles_per_pixel = static_cast<double>(geometry.placed_triangles) / shot.size.width / shot.size.height;
+  return triangles_per_pixel < 0.25 ? 8 : triangles_per_pixel < 4 ? 16 : 32;
 }
 
 // Beyond this, too little of the last frame is still in view to be worth its ghosts.
@@ -172,7 +179,7 @@ struct Renderer::State {
       context.lights = {buffers.add(lights), static_cast<int>(lights.size())};
       context.albedo_table = buffers.add(albedo_table);
       context.exposure = exposure;
-      context.samples = shot.settings.samples.value_or(context.is_realtime() ? 1 : kHighQualitySamples);
+      context.samples = choose_samples(shot, scene->geometry());
       set_stage(shot.stage, context);
       const std::optional<History::Images> earlier = continue_sequence(shot, graph, context);
       picture = render_hybrid(graph, context, earlier);

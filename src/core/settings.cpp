@@ -70,7 +70,7 @@ const std::vector<Entry>& entries() {
              "distance, in scene units, at which a surface stops occluding; auto: 1/5 of the scene"),
       choice("aa", &S::aa, {"temporal", "off"},
              "temporal: jittered samples, over frames in realtime; off: pixel centres"),
-      number("samples", &S::samples, 1, 4096, "samples for each pixel; auto: 16, or 1 in realtime"),
+      number("samples", &S::samples, 1, 4096, "samples for each pixel; auto: 8, up to 32 as triangles outnumber pixels, or 1 in realtime"),
       number("seed", &S::seed, 0U, 0xFFFFFFFFU, "chooses the random numbers"),
       choice("denoiser", &S::denoiser, {"builtin", "off"}, "filters the noise of shadows and occlusion"),
       number("textures.anisotropy", &S::anisotropy, 1, 16,

@@ -23,12 +23,12 @@ set(name_AVX2 avx2)
 set(name_SSE4 sse4)
 set(name_NEON neon)
 
-add_library(svetlo_cpu STATIC backend.cpp binning.cpp bvh.cpp clip.cpp cpu_device.cpp sah_tree.cpp texture_store.cpp)
+add_library(svetlo_cpu STATIC backend.cpp binning.cpp bvh.cpp clip.cpp cpu_device.cpp executor.cpp presplit.cpp sah_tree.cpp texture_store.cpp)
 target_link_libraries(svetlo_cpu PUBLIC svetlo_graph svetlo_geometry PRIVATE hwy::hwy)
 
 # Where two triangles must round alike, only the code may decide what is fused. Elsewhere the compiler should.
 set(exact simd/rasterize.cpp simd/set_up_triangles.cpp simd/trace_coherent.cpp simd/trace_scattered.cpp)
-set(fused simd/backend.cpp simd/cull_clusters.cpp simd/pack_textures.cpp simd/pixel_kernels.cpp simd/read_back.cpp
+set(fused simd/backend.cpp simd/cull_clusters.cpp simd/pack_textures.cpp simd/pixel_kernels.cpp simd/copy_tiles.cpp
           simd/surface_kernels.cpp simd/traced_kernels.cpp)
 set_source_files_properties(${exact} clip.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set_source_files_properties(${fused} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

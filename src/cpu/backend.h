@@ -28,6 +28,10 @@ struct Backend {
                     Worker& worker);
   /// Anything but rasterising.
   void (*run)(const Work& work, const Tile& tile, Worker& worker);
+  /// Copies a tile, or the four pixels along its edges, without reading the destination into the cache.
+  void (*stream_tile)(const ImageView& from, const ImageView& to, int channels, bool edges_only);
+  /// Whether an image's first channel has the same bits under `mask` all over the tile.
+  bool (*is_constant)(const Tile& tile, Image image, uint32_t mask);
   void (*trace)(Tracer& tracer, const RayOptions& options, const RayBatch& rays, HitBatch& hits);
 
   /// These two fill rows inside the border.

@@ -4,12 +4,12 @@
 #include <numeric>
 
 #include "core/fail.h"
-#include "cpu/sah_tree.h"
+#include "cpu/presplit.h"
 
 namespace svetlo {
 namespace {
 
-constexpr size_t kSpareWords = 16;  // rows are read a vector at a time
+constexpr size_t kSpareWords = sizeof(BvhNode) / 4;  // rows are read a vector at a time, and prefetched further
 constexpr size_t kItemGrain = 8192;
 
 // The triangles of some parts in one tree: in render space if it is the shared one, else in their mesh's space.
@@ -17,8 +17,10 @@ struct BottomLevel {
   bool is_shared = false;
   uint32_t first_part = 0;  // what its tags count from
   std::vector<uint32_t> parts;
-  size_t first_triangle = 0;  // among all leaves
+  size_t first_item = 0;  // among all leaves
   size_t triangle_count = 0;
+  RawArray<SahItem> items;
+  size_t item_count = 0;  // more than the triangles, since large ones are cut
   SahTree tree;
   uint32_t root = 0;
 };
@@ -45,8 +47,8 @@ std::array<vec3, 3> corners_of(const Geometry& geometry, const BottomLevel& leve
   return corners;
 }
 
-void build_bottom_level(const Geometry& geometry, BottomLevel& level, Bvh& bvh, ThreadPool& pool) {
-  const RawArray<SahItem> items(level.triangle_count);
+void make_items(const Geometry& geometry, BottomLevel& level, ThreadPool& pool) {
+  const RawArray<SahItem>& items = level.items = RawArray<SahItem>(level.triangle_count + most_extra_pieces(level.triangle_count));
   std::vector<size_t> starts(level.parts.size());
   std::transform_exclusive_scan(level.parts.begin(), level.parts.end(), starts.begin(), size_t{0}, std::plus(),
                                 [&](uint32_t part) { return triangles_of(geometry, part).count; });
@@ -61,11 +63,15 @@ void build_bottom_level(const Geometry& geometry, BottomLevel& level, Bvh& bvh, 
       }
     });
   });
+  level.item_count = presplit(items.span(), level.triangle_count, [&](const SahItem& item) { return corners_of(geometry, level, item.id, item.tag); });
+}
 
+void build_bottom_level(const Geometry& geometry, BottomLevel& level, Bvh& bvh, ThreadPool& pool) {
+  const RawArray<SahItem> items = std::move(level.items);
   std::vector<Range> leaves;
-  const auto ref_of = [&](Range leaf) { return make_leaf_ref(level.first_triangle + leaf.first, leaf.count); };
+  const auto ref_of = [&](Range leaf) { return make_leaf_ref(level.first_item + leaf.first, leaf.count); };
   level.tree = build_sah_tree(
-      items.span(), kMaxLeafTriangles, [&](Range leaf) { return ref_of(leaves.emplace_back(leaf)); }, pool);
+      items.span().first(level.item_count), kMaxLeafTriangles, [&](Range leaf) { return ref_of(leaves.emplace_back(leaf)); }, pool);
 
   pool.for_ranges(leaves.size(), kItemGrain / kMaxLeafTriangles, [&](size_t begin, size_t end) {
     for (const Range range : std::span(leaves).subspan(begin, end - begin)) {
@@ -155,8 +161,8 @@ Bvh build_bvh(const Geometry& geometry, ThreadPool& pool, size_t spare_triangles
   std::vector<BottomLevel> levels;
   const std::vector<size_t> level_of = assign_levels(geometry, spare_triangles, levels);
   size_t triangle_count = 0;
-  for (BottomLevel& level : levels)
-    level.first_triangle = std::exchange(triangle_count, triangle_count + level.triangle_count);
+  pool.for_each(levels.size(), [&](size_t index) { make_items(geometry, levels[index], pool); });
+  for (BottomLevel& level : levels) level.first_item = std::exchange(triangle_count, triangle_count + level.item_count);
   if (triangle_count > kRefIndexMask >> 3) {
     fail(ErrorKind::kLimit, "rays would meet {} distinct triangles; the limit is {}", triangle_count,
          kRefIndexMask >> 3);

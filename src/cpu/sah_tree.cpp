@@ -15,8 +15,8 @@ constexpr int kMaxBins = 32;
 constexpr uint32_t kParallelItems = 4096;
 // Deeper than this, SAH is being led astray; halving by count bounds the recursion.
 constexpr int kMaxSahDepth = 64;
-// A visit costs about the same for a node and a leaf, and little more for a full leaf.
-constexpr float kLeafCost = 1.0F;
+// In visits of a node. A full leaf costs little more than a small one.
+constexpr float kLeafCost = 2.0F;
 constexpr float kItemCost = 0.08F;
 
 using Quad = float __attribute__((vector_size(16)));
@@ -101,9 +101,9 @@ class Builder {
     return best;
   }
 
-  // Items are tested a few at a time, so a part-filled group costs what a full one does.
+  // A part-filled leaf costs what a full one does.
   [[nodiscard]] float visits(uint32_t count) const {
-    return static_cast<float>(max_leaf_size_ > 1 ? (count + 3) / 4 : count);
+    return static_cast<float>(max_leaf_size_ > 1 ? divide_up<uint32_t>(count, kMaxLeafTriangles) : count);
   }
 
   std::array<Group, 2> split(const Group& group, int depth) {

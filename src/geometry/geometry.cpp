@@ -80,7 +80,7 @@ void lay_out(std::span<Piece> pieces, Geometry& geometry) {
   geometry.second_uvs = RawArray<vec4>(second_uvs);
   geometry.tangents[0] = geometry.second_uvs[0] = vec4(0);
   geometry.colors[0] = vec4(1);
-  geometry.cluster_vertices = RawArray<uint32_t>(cluster_vertices + kSpareLanes);
+  geometry.cluster_points = RawArray<float>(3 * cluster_vertices + kSpareLanes);
   geometry.cluster_corners = RawArray<uint32_t>(triangles + kSpareLanes);
   geometry.clusters.resize(clusters);
 }
@@ -103,20 +103,21 @@ void copy_vertices(const Piece& piece, Geometry& geometry) {
 
 void copy_clusters(const Piece& piece, Shape& shape, Geometry& geometry) {
   const ClusteredTriangles& source = piece.clustered;
-  std::ranges::transform(source.vertices, geometry.cluster_vertices.data() + piece.first_cluster_vertex,
-                         [&](uint32_t vertex) { return vertex + piece.first_vertex; });
   std::ranges::copy(source.corners, geometry.cluster_corners.data() + shape.triangles.first);
   for (uint32_t index = 0; index < shape.clusters.count; ++index) {
     Cluster& cluster = geometry.clusters[shape.clusters.first + index] = source.clusters[index];
     cluster.first_triangle += shape.triangles.first;
     cluster.first_vertex += piece.first_cluster_vertex;
     shape.bounds.add(Box{cluster.centre - cluster.half_extent, cluster.centre + cluster.half_extent});
-    const uint32_t* vertices = &geometry.cluster_vertices[cluster.first_vertex];
+    const uint32_t* vertices = &source.vertices[source.clusters[index].first_vertex];
+    float* rows = &geometry.cluster_points[size_t{3} * cluster.first_vertex];
+    for (uint32_t i = 0; i < cluster.vertex_count; ++i) {
+      for (int axis = 0; axis < 3; ++axis) rows[axis * cluster.vertex_count + i] = piece.primitive().positions[vertices[i]][axis];
+    }
     for (uint32_t triangle = cluster.first_triangle; triangle < cluster.first_triangle + cluster.triangle_count;
          ++triangle) {
       const uint32_t corners = geometry.cluster_corners[triangle];
-      geometry.triangles[triangle] = {vertices[corners & 0xFF], vertices[(corners >> 8) & 0xFF],
-                                      vertices[corners >> 16], 0};
+      geometry.triangles[triangle] = uvec4(vertices[corners & 0xFF], vertices[(corners >> 8) & 0xFF], vertices[corners >> 16], 0) + piece.first_vertex;
     }
   }
 }
@@ -151,6 +152,7 @@ void place_instances(const Model& model, std::span<const Piece> pieces, std::spa
       part.instance = index;
       if (glm::determinant(dmat3(render_from_mesh)) < 0) part.flags |= kPartMirrored;
       geometry.part_shapes.push_back(shape);
+      geometry.placed_triangles += geometry.shapes[shape].triangles.count;
     }
   }
 }

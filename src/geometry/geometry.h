@@ -22,7 +22,7 @@ struct Cluster {
   vec3 cone_axis;
   uint32_t first_triangle;
   uint32_t triangle_count;
-  uint32_t first_vertex;  // in `cluster_vertices`
+  uint32_t first_vertex;  // its x, y and z coordinates are three rows from 3 * first_vertex in `cluster_points`
   uint32_t vertex_count;
 };
 
@@ -56,13 +56,14 @@ struct Geometry {
   std::vector<Part> parts;
   std::vector<Placement> placements;
 
-  RawArray<uint32_t> cluster_vertices;
+  RawArray<float> cluster_points;  // a copy that the rasteriser can read without gathers
   RawArray<uint32_t> cluster_corners;  // for each triangle, a byte for each corner's place among its cluster's vertices
   std::vector<Cluster> clusters;
   std::vector<Shape> shapes;
   std::vector<uint32_t> part_shapes;
   std::vector<PlacedMesh> instances;
 
+  uint64_t placed_triangles = 0;  // of all instances
   dvec3 origin{0};  // of render space, in the file's coordinates
   DBox bounds;      // in render space
 

@@ -34,6 +34,13 @@ Image PassBuilder::create(ImageId& id, int channels) {
   return use(id, Access::kWrite);
 }
 
+void PassBuilder::skip_where_constant(std::initializer_list<ImageId> ids, uint32_t mask) {
+  pass_.skip.mask = mask;
+  for (const ImageId id : ids) {
+    if (id) pass_.skip.slots.push_back(id.slot);
+  }
+}
+
 PassBuilder Graph::add_pass(std::string_view name) {
   passes_.push_back({.name = name, .loop = loop_, .max_rounds = max_rounds_});
   return {*this, passes_.back()};

@@ -35,6 +35,11 @@ struct ImageRecord {
   const Resource* imported = nullptr;  // set if it outlives the graph
 };
 
+struct SkipRule {
+  std::vector<uint32_t> slots;
+  uint32_t mask = 0;
+};
+
 struct Pass {
   std::string_view name;
   Work work;
@@ -42,6 +47,7 @@ struct Pass {
   RayScene rays;
   int loop = 0;  // 0: none
   int max_rounds = 1;
+  SkipRule skip;
 };
 
 class Graph;
@@ -57,6 +63,10 @@ class PassBuilder {
   Image create_if(bool wanted, ImageId& id, int channels) { return wanted ? create(id, channels) : Image{}; }
   /// Replaces the contents of an imported image.
   Image overwrite(ImageId& id);
+
+  /// Lets a device leave the pass out in any region where these images' first channels are constant under `mask`.
+  /// For a filter that reads at most four pixels away, and whose change to such a region would be too small to see.
+  void skip_where_constant(std::initializer_list<ImageId> ids, uint32_t mask);
 
   void run(const Work& work) { pass_.work = work; }
   void trace(const RayScene& rays, const Work& work) {

@@ -44,22 +44,28 @@ std::vector<const Pass*> live_passes(const Graph& graph) {
   return result;
 }
 
-std::vector<std::vector<const Pass*>> split_into_stages(const std::vector<const Pass*>& passes, size_t image_count) {
-  std::vector<std::vector<const Pass*>> stages(1);
-  std::vector<size_t> written_in(image_count);
+std::vector<PlannedStage> split_into_stages(const std::vector<const Pass*>& passes, size_t image_count) {
+  std::vector<PlannedStage> stages(1);
+  std::vector<size_t> written_in(image_count);  // stages count from 1 here
   std::vector<size_t> read_around_in(image_count);
-  for (const Pass* pass : passes) {
-    const bool needs_barrier = std::ranges::any_of(pass->uses, [&](ImageUse use) {
-      if (use.access == Access::kReadAround) return written_in[use.slot] == stages.size();
-      return writes(use.access) && read_around_in[use.slot] == stages.size();
+  const auto must_wait_for = [&](const Pass* pass, size_t stage) {
+    return std::ranges::any_of(pass->uses, [&](ImageUse use) {
+      if (use.access == Access::kReadAround) return written_in[use.slot] == stage;
+      return writes(use.access) && read_around_in[use.slot] == stage;
     });
-    if (needs_barrier) {
+  };
+  const auto reads_around = [](ImageUse use) { return use.access == Access::kReadAround; };
+
+  for (const Pass* pass : passes) {
+    if (must_wait_for(pass, stages.size())) {
       if (pass->loop != 0) fail(ErrorKind::kInternal, "pass '{}' needs a barrier inside a loop", pass->name);
-      stages.emplace_back();
+      stages.push_back({.can_run_early = !pass->skip.slots.empty() && !stages.back().can_run_early});
+    } else if (std::ranges::any_of(pass->uses, reads_around) || must_wait_for(pass, stages.size() - 1)) {
+      stages.back().can_run_early = false;
     }
-    stages.back().push_back(pass);
+    stages.back().passes.push_back(pass);
     for (const ImageUse use : pass->uses) {
-      if (use.access == Access::kReadAround) read_around_in[use.slot] = stages.size();
+      if (reads_around(use)) read_around_in[use.slot] = stages.size();
       if (writes(use.access)) written_in[use.slot] = stages.size();
     }
   }
@@ -107,7 +113,7 @@ Plan make_plan(const Graph& graph) {
   int step = 0;
   int loop = 0;
   for (size_t stage = 0; stage < plan.stages.size(); ++stage) {
-    for (const Pass* pass : plan.stages[stage]) {
+    for (const Pass* pass : plan.stages[stage].passes) {
       if (pass->loop == 0 || pass->loop != loop) ++step;
       loop = pass->loop;
       for (const ImageUse use : pass->uses) {
@@ -120,15 +126,14 @@ Plan make_plan(const Graph& graph) {
   PlaneAllocator local;
   PlaneAllocator frame;
   for (size_t slot = 1; slot < images.size(); ++slot) {
-    if (steps[slot].last < 0) continue;
-    if (images[slot].imported != nullptr) {
-      plan.places[slot] = {Storage::kImported};
-    } else if (stages[slot].first == stages[slot].last) {
-      plan.places[slot] = {Storage::kLocal, local.allocate(images[slot].channels, steps[slot])};
-    } else {
-      // Tiles of a stage run in any order, so whole images can change hands only between stages.
-      plan.places[slot] = {Storage::kFrame, frame.allocate(images[slot].channels, stages[slot])};
-    }
+    if (steps[slot].last < 0 || images[slot].imported != nullptr) continue;
+    const int channels = images[slot].channels;
+    Span life = stages[slot];
+    plan.places[slot] = {static_cast<size_t>(life.first), static_cast<size_t>(life.last), local.allocate(channels, steps[slot])};
+    if (life.last == life.first) continue;
+    // Tiles of a stage run in any order, so whole images can change hands only between stages.
+    if (plan.stages[life.first].can_run_early) --life.first;
+    plan.places[slot].frame_plane = frame.allocate(channels, life);
   }
   plan.local_planes = local.planes();
   plan.frame_planes = frame.planes();

@@ -9,11 +9,12 @@ KERNELS_BEGIN
 
 const float kDielectricReflectance = 0.04f;
 const float kMinCosine = 1e-3f;
-// Below this width single precision cannot resolve the lobe.
+// A narrower lobe would show the rounding of the normal.
 const float kMinAlpha = 0.002f;
 
-KERNEL Float ggx_distribution(Float cos_half, Float alpha_squared) {
-  return alpha_squared / (kPiF * square(square(cos_half) * (alpha_squared - 1.0f) + 1.0f));
+// The angle is that of the half vector. Near the peak its sine is precise where its cosine is not.
+KERNEL Float ggx_distribution(Float sine_squared, Float alpha_squared) {
+  return alpha_squared / (kPiF * square(mix(alpha_squared, 1.0f, sine_squared)));
 }
 
 KERNEL Float smith_root(Float cosine, Float alpha_squared) {
@@ -59,7 +60,7 @@ KERNEL Brdf make_brdf(IN(Finish) finish, IN(Vec3) to_eye, BUFFER(vec4) albedo_ta
   Float cos_view = dot(finish.normal, to_eye);
   b.cos_view = clamp(cos_view, kMinCosine, 1.0f);
   // Interpolated and mapped normals can face away from the eye; tilt those until they just face it.
-  if (any_lane(cos_view < kMinCosine)) b.normal = normalize(finish.normal + to_eye * max(kMinCosine - cos_view, 0.0f));
+  if (any_lane(cos_view < kMinCosine)) b.normal = roughly_normalize(finish.normal + to_eye * max(kMinCosine - cos_view, 0.0f));
   b.alpha = square(finish.roughness);
 
   Vec2 albedo = look_up_albedo(albedo_table, b.cos_view, finish.roughness);
@@ -77,9 +78,10 @@ KERNEL Brdf make_brdf(IN(Finish) finish, IN(Vec3) to_eye, BUFFER(vec4) albedo_ta
 
 // The BRDF without the cosine. A light's `spread` is a floor on the lobe's width, so a mirror shows it at its size.
 KERNEL Vec3 evaluate_brdf(IN(Brdf) b, IN(Vec3) to_light, Float cos_light, Float spread) {
-  Vec3 halfway = safe_normalize(b.to_eye + to_light);
+  Vec3 halfway = roughly_normalize(b.to_eye + to_light);
+  Vec3 across = cross(b.normal, halfway);
   Float alpha_squared = square(clamp(max(b.alpha, spread * 0.5f), kMinAlpha, 1.0f));
-  Float lobe = ggx_distribution(min(dot(b.normal, halfway), 1.0f), alpha_squared) *
+  Float lobe = ggx_distribution(dot(across, across), alpha_squared) *
                smith_visibility(b.cos_view, cos_light, alpha_squared);
   return b.diffuse_albedo * (1.0f / kPiF) + mix(b.head_on, b.grazing, schlick_weight(dot(b.to_eye, halfway))) * lobe;
 }

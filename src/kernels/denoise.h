@@ -41,9 +41,8 @@ KERNEL Float likeness(IN(DenoiseParams) p, Pixel at, IN(Plane) plane, int dx, in
   return select(is_inside(at, dx, dy) && depth > 0.0f, weight, 0.0f);
 }
 
-// Returns the correction to premultiplied RGBA.
-KERNEL Vec4 filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
-  if (!bound(noisy) || is_constant_near(noisy, at, kNoisyVisibility, 0xFFFFu)) return Vec4(0.0f);
+KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
+  if (!bound(noisy) || is_constant_near(noisy, at, kNoisyVisibility, kNoisyVisibilityBits)) return;
   Float depth = load(p.guide, at, kGuideDepth);
   Plane plane = guide_plane(p, at, depth);
   Uint own = load_bits(noisy, at, kNoisyVisibility);
@@ -59,7 +58,7 @@ KERNEL Vec4 filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
       Uint word = load_bits_near(noisy, at, kNoisyVisibility, dx, dy);
       Float shadow = weight * (1.0f - unpack_unorm(word, 0, 16));
       total += weight;
-      change += weight * Float(Int(word & 0xFFFFu) - Int(own & 0xFFFFu));
+      change += weight * Float(Int(word & kNoisyVisibilityBits) - Int(own & kNoisyVisibilityBits));
       blocked += shadow;
       penumbra += shadow * unpack_unorm(word, 16, 8);
     }
@@ -69,12 +68,14 @@ KERNEL Vec4 filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
   Float softness = saturate(penumbra / max(blocked, kTiny) * (kMaxPenumbra / 2.5f) - 0.2f);
   change = clamp(change / max(total * 65535.0f, kTiny) * softness, -p.max_change, p.max_change);
   change = select(depth > 0.0f, change, 0.0f);
-  return Vec4(unpack_radiance(load_bits(noisy, at, kNoisyUnblocked)), -unpack_unorm(own, 24, 8)) * change;
+  Vec4 result = load4(p.radiance, at) +
+                Vec4(unpack_radiance(load_bits(noisy, at, kNoisyUnblocked)), -unpack_unorm(own, 24, 8)) * change;
+  store4(p.radiance, at, select(change != 0.0f, Vec4(max(Vec3(result), 0.0f), saturate(result.w)), load4(p.radiance, at)));
 }
 
 KERNEL void denoise(IN(DenoiseParams) p, Pixel at) {
-  Vec4 result = load4(p.radiance, at) + filter_visibility(p, at, p.direct) + filter_visibility(p, at, p.ambient);
-  store4(p.denoised, at, Vec4(max(Vec3(result), 0.0f), saturate(result.w)));
+  filter_visibility(p, at, p.direct);
+  filter_visibility(p, at, p.ambient);
 }
 
 KERNELS_END

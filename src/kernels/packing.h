@@ -31,11 +31,12 @@ KERNEL Uint pack_octahedral(IN(Vec3) n) {
   return pack_snorm(p.x, 0, 16) | pack_snorm(p.y, 16, 16);
 }
 
+// Unit to within rough_inversesqrt.
 KERNEL Vec3 unpack_octahedral(Uint word) {
   Vec2 p = Vec2(unpack_snorm(word, 0, 16), unpack_snorm(word, 16, 16));
   Float z = 1.0f - abs(p.x) - abs(p.y);
   Float fold = max(-z, 0.0f);
-  return normalize(Vec3(p.x - copy_sign(fold, p.x), p.y - copy_sign(fold, p.y), z));
+  return roughly_normalize(Vec3(p.x - copy_sign(fold, p.x), p.y - copy_sign(fold, p.y), z));
 }
 
 // Good to a tenth of a degree, and cheaper than the octahedral form.

@@ -28,7 +28,7 @@ KERNEL void prefilter_environment(IN(PrefilterEnvironmentParams) p, Pixel at) {
       ++index;
       continue;
     }
-    Float weight = ggx_distribution(sqrt(saturate(cosine * 0.5f + 0.5f)), alpha * alpha) * max(cosine, 0.0f);
+    Float weight = ggx_distribution(saturate(0.5f - cosine * 0.5f), alpha * alpha) * max(cosine, 0.0f);
     sum += Vec4(sky.power, sky.solid_angle) * weight;
     index = sky.after;
   }

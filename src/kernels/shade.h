@@ -5,6 +5,7 @@
 #include "kernels/brdf.h"
 #include "kernels/environment.h"
 #include "kernels/lights.h"
+#include "kernels/noisy.h"
 
 KERNELS_BEGIN
 
@@ -39,21 +40,26 @@ KERNEL Blockable direct_light(IN(ShadeParams) p, Pixel at, IN(Brdf) brdf, IN(Foo
 }
 
 // `caught` scales the luminance that falls on the ground into alpha. `floor_weight` gives black surfaces a visibility.
-KERNEL void add_blockable(Image sums, Pixel at, IN(Blockable) light, Float weight, Float caught, Float floor_weight,
+KERNEL void add_blockable(IN(ShadeParams) p, Image sums, Pixel at, IN(Blockable) light, Float weight, Float caught, Float floor_weight,
                           Float floor_visibility) {
   if (!bound(sums)) return;
   Float all_light = luminance(light.unblocked);
-  store3(sums, at, load3(sums, at) + light.unblocked * weight);
-  add(sums, at, kSumWeight, all_light * (weight + caught) + floor_weight);
-  add(sums, at, kSumSeen, luminance(light.seen) * (weight + caught) + floor_weight * floor_visibility);
-  add(sums, at, kSumCaught, all_light * caught);
-  add(sums, at, kSumPenumbra, light.penumbra * (weight + caught));
+  Float both = weight + caught;
+  LightSums more = LightSums(light.unblocked * weight, all_light * both + floor_weight, luminance(light.seen) * both + floor_weight * floor_visibility,
+                             all_light * caught, light.penumbra * both);
+  if (!any_lane(more.weight > 0.0f)) {
+    if (p.is_alone != 0u) store_no_light(sums, at);
+  } else if (p.is_alone != 0u) {
+    store_noisy(sums, at, more);
+  } else {
+    add_sums(sums, at, more);
+  }
 }
 
 KERNEL void shade(IN(ShadeParams) p, Pixel at) {
   Uint model = load_shading_model(p.gbuffer, at);
   Bool covered = model != kShadingEmpty;
-  if (!any_lane(covered)) return;
+  if (!any_lane(covered) && p.is_alone == 0u) return;
 
   Float weight = select(covered, p.weight, 0.0f);
   if (bound(p.clearness)) {
@@ -69,7 +75,7 @@ KERNEL void shade(IN(ShadeParams) p, Pixel at) {
   Bool receiver = receives_light(model);
   Finish finish = load_finish(p.gbuffer, at);
   Footing footing = load_footing(p.gbuffer, p.view, at);
-  Brdf brdf = make_brdf(finish, -normalize(field_at(p.view.direction, sample_position(p.view, at))), p.albedo_table);
+  Brdf brdf = make_brdf(finish, -roughly_normalize(field_at(p.view.direction, sample_position(p.view, at))), p.albedo_table);
   Blockable direct = direct_light(p, at, brdf, footing, receiver);
 
   Vec3 glossy = brdf.specular_albedo * environment_glossy(p.environment, dominant_reflection(brdf), finish.roughness);
@@ -89,21 +95,28 @@ KERNEL void shade(IN(ShadeParams) p, Pixel at) {
   Bool is_ground = model == kShadingShadowCatcher;
   Float all_light = luminance(direct.unblocked) + luminance(ambient.unblocked);
   Float blocked = luminance(direct.unblocked - direct.seen) + ambient.penumbra;
-  Float caught = select(is_ground, weight / max(all_light, kTiny), 0.0f);
+  Float caught = 0.0f;
+  if (any_lane(is_ground)) caught = select(is_ground, weight / max(all_light, kTiny), 0.0f);
   Float shown = select(is_ground, 0.0f, weight);
 
   Vec3 radiance = direct.seen + ambient.seen + glossy * (1.0f - glossy_share);
   if (bound(p.emission)) radiance += load3(p.emission, at);
-  store4(p.sums.radiance, at, load4(p.sums.radiance, at) + Vec4(radiance * shown, shown + blocked * caught));
-  add_blockable(p.sums.direct, at, direct, shown, caught, 0.0f, 0.0f);
-  add_blockable(p.sums.ambient, at, ambient, shown, caught, weight * 1e-20f, openness);
+  Vec4 sum = Vec4(radiance * shown, shown + blocked * caught);
+  if (p.is_alone == 0u) sum += load4(p.sums.radiance, at);
+  store4(p.sums.radiance, at, sum);
+  add_blockable(p, p.sums.direct, at, direct, shown, caught, 0.0f, 0.0f);
+  add_blockable(p, p.sums.ambient, at, ambient, shown, caught, weight * 1e-20f, openness);
 
-  if (bound(p.sums.guide)) {
-    Bool leads = weight > load(p.sums.guide_weight, at, 0);
+  if (!bound(p.sums.guide)) return;
+  Bool leads = covered;
+  if (p.is_alone != 0u) {
+    store(p.sums.guide, at, kGuideDepth, 0.0f);
+  } else {
+    leads = weight > load(p.sums.guide_weight, at, 0);
     store_if(leads, p.sums.guide_weight, at, 0, weight);
-    store_if(leads, p.sums.guide, at, kGuideDepth, footing.depth);
-    store_bits_if(leads, p.sums.guide, at, kGuideNormal, load_bits(p.gbuffer, at, kGBufferSmoothNormal));
   }
+  store_if(leads, p.sums.guide, at, kGuideDepth, footing.depth);
+  store_bits_if(leads, p.sums.guide, at, kGuideNormal, load_bits(p.gbuffer, at, kGBufferSmoothNormal));
 }
 
 KERNELS_END

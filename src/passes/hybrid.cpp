@@ -59,14 +59,15 @@ Picture render_hybrid(Graph& graph, const FrameContext& frame, std::optional<His
   SumImages sums = start_sums(graph, frame, history.has_value());
   for (int index = 0; index < frame.samples; ++index) {
     const auto add = [&] { add_sample(graph, frame, views, choose_sample(frame, index), sums); };
-    if (frame.scene.has_blending() || frame.has_ground) {
+    if (frame.scene.has_blending() || frame.has_ground || sums.has_one_layer) {
       add();
     } else {
       graph.while_drawing(1, add);  // where nothing solid is drawn, nothing is to be done
     }
   }
 
-  ImageId radiance = denoise(graph, frame, sums);
+  denoise(graph, frame, sums);
+  ImageId radiance = sums.radiance;
   if (history) radiance = temporal_aa(graph, frame, radiance, sums.guide, *history);
   radiance = add_background(graph, frame, radiance);
   return {radiance, tone_map(graph, frame, radiance)};

@@ -17,6 +17,18 @@ ImageId pack_noisy(Graph& graph, ImageId sums) {
   return noisy;
 }
 
+bool denoises(const FrameContext& frame) { return frame.settings.denoiser == Settings::Denoiser::kBuiltin; }
+bool denoises_direct(const FrameContext& frame) { return denoises(frame) && frame.has_shadows(); }
+bool denoises_ambient(const FrameContext& frame) { return denoises(frame) && frame.has_occlusion(); }
+
+Sums use_sums(PassBuilder& pass, const FrameContext& frame, SumImages& sums) {
+  if (sums.has_one_layer) {
+    return {pass.create(sums.radiance, 4), pass.create_if(denoises_direct(frame), sums.direct, kNoisyChannels),
+            pass.create_if(denoises_ambient(frame), sums.ambient, kNoisyChannels), pass.create_if(sums.needs_guide, sums.guide, kGuideChannels)};
+  }
+  return {pass.modify(sums.radiance), pass.modify(sums.direct), pass.modify(sums.ambient), pass.modify(sums.guide), pass.modify(sums.guide_weight)};
+}
+
 }  // namespace
 
 ImageId fill(Graph& graph, int channels, float value) {
@@ -54,11 +66,13 @@ ImageId trace_occlusion(Graph& graph, const FrameContext& frame, const Sample& s
 }
 
 SumImages start_sums(Graph& graph, const FrameContext& frame, bool needs_guide) {
-  const bool denoises = frame.settings.denoiser == Settings::Denoiser::kBuiltin;
-  SumImages sums{.radiance = fill(graph, 4, 0)};
-  if (denoises && frame.has_shadows()) sums.direct = fill(graph, kSumChannels, 0);
-  if (denoises && frame.has_occlusion()) sums.ambient = fill(graph, kSumChannels, 0);
-  if (needs_guide || sums.direct || sums.ambient) {
+  SumImages sums{.has_one_layer = frame.samples == 1 && !frame.scene.has_blending(),
+                 .needs_guide = needs_guide || denoises_direct(frame) || denoises_ambient(frame)};
+  if (sums.has_one_layer) return sums;
+  sums.radiance = fill(graph, 4, 0);
+  if (denoises_direct(frame)) sums.direct = fill(graph, kSumChannels, 0);
+  if (denoises_ambient(frame)) sums.ambient = fill(graph, kSumChannels, 0);
+  if (sums.needs_guide) {
     sums.guide = fill(graph, kGuideChannels, 0);
     sums.guide_weight = fill(graph, 1, 0);
   }
@@ -74,23 +88,23 @@ void shade(Graph& graph, const FrameContext& frame, const Sample& sample, const 
       .environment = frame.environment,
       .albedo_table = frame.albedo_table,
       .weight = 1.0F / static_cast<float>(frame.samples),
+      .is_alone = sums.has_one_layer ? 1U : 0U,
       .gbuffer = pass.read(gbuffer.packed),
       .emission = pass.read(gbuffer.emission),
       .shadows = pass.read(rays.shadows),
       .openness = pass.read(rays.openness),
       .opacity = pass.read(gbuffer.opacity),
       .clearness = gbuffer.opacity ? pass.modify(clearness) : pass.read(clearness),
-      .sums = {pass.modify(sums.radiance), pass.modify(sums.direct), pass.modify(sums.ambient), pass.modify(sums.guide),
-               pass.modify(sums.guide_weight)},
+      .sums = use_sums(pass, frame, sums),
   });
 }
 
-ImageId denoise(Graph& graph, const FrameContext& frame, const SumImages& sums) {
-  if (!sums.direct && !sums.ambient) return sums.radiance;
-  const ImageId direct = pack_noisy(graph, sums.direct);
-  const ImageId ambient = pack_noisy(graph, sums.ambient);
-  ImageId denoised;
+void denoise(Graph& graph, const FrameContext& frame, SumImages& sums) {
+  if (!sums.direct && !sums.ambient) return;
+  const ImageId direct = sums.has_one_layer ? sums.direct : pack_noisy(graph, sums.direct);
+  const ImageId ambient = sums.has_one_layer ? sums.ambient : pack_noisy(graph, sums.ambient);
   PassBuilder pass = graph.add_pass("denoise");
+  pass.skip_where_constant({direct, ambient}, kNoisyVisibilityBits);
   pass.run(DenoiseParams{
       .view = frame.view(),
       // The error of stratified samples of a step falls with about this power of their number.
@@ -98,10 +112,8 @@ ImageId denoise(Graph& graph, const FrameContext& frame, const SumImages& sums) 
       .guide = pass.read_around(sums.guide),
       .direct = pass.read_around(direct),
       .ambient = pass.read_around(ambient),
-      .radiance = pass.read(sums.radiance),
-      .denoised = pass.create(denoised, 4),
+      .radiance = pass.modify(sums.radiance),
   });
-  return denoised;
 }
 
 }  // namespace svetlo

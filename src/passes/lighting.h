@@ -13,6 +13,8 @@ ImageId trace_occlusion(Graph& graph, const FrameContext& frame, const Sample& s
 
 /// What a frame's samples add up to.
 struct SumImages {
+  bool has_one_layer = false;  // then `shade` makes the images, and nothing is added up
+  bool needs_guide = false;
   ImageId radiance;
   ImageId direct;
   ImageId ambient;
@@ -20,7 +22,7 @@ struct SumImages {
   ImageId guide_weight;
 };
 
-/// Zeroed, and only those that the denoiser, or a later pass that `needs_guide`, will read.
+/// Only those that the denoiser, or a later pass that `needs_guide`, will read.
 SumImages start_sums(Graph& graph, const FrameContext& frame, bool needs_guide);
 
 struct RayVisibility {
@@ -32,6 +34,6 @@ struct RayVisibility {
 void shade(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer,
            const RayVisibility& rays, ImageId& clearness, SumImages& sums);
 
-ImageId denoise(Graph& graph, const FrameContext& frame, const SumImages& sums);
+void denoise(Graph& graph, const FrameContext& frame, SumImages& sums);
 
 }  // namespace svetlo

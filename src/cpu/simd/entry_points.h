@@ -16,6 +16,8 @@ void trace(Tracer& tracer, const RayOptions& options, const RayBatch& rays, HitB
 void pack_texture_rows(const Texture& texture, const TextureSources& sources, int first_row, int end_row);
 void reduce_texture_rows(const Texture& texture, int level, bool is_cut_out, int first_row, int end_row);
 
+void stream_tile(const ImageView& from, const ImageView& to, int channels, bool edges_only);
+bool is_constant(const Tile& tile, Image image, uint32_t mask);
 void run(const ReadBackParams& params, const Tile& tile, Worker& worker);
 
 SIMD_END

@@ -54,10 +54,11 @@ class ClusterSetup {
   SIMD_INLINE void transform_vertices() {
     const Projection& rows = view_.projections[part_.instance];
     const int count = static_cast<int>(cluster_.vertex_count);
+    const float* points = &geometry_.cluster_points[size_t{3} * cluster_.first_vertex];
+    for (int i = 0; i < 3 * count; i += 16) __builtin_prefetch(points + i);
+    for (uint32_t i = 0; i < cluster_.triangle_count; i += 16) __builtin_prefetch(&geometry_.cluster_corners[cluster_.first_triangle + i]);
     for (int first = 0; first < count; first += kLanes) {
-      const Uint index = select(first_lanes(count - first),
-                                load_lanes(&geometry_.cluster_vertices[cluster_.first_vertex + first]), 0U);
-      const Vec3 point(gather_quads<2 * sizeof(vec4)>(geometry_.vertices.data(), index));
+      const Vec3 point(load_lanes(points + first), load_lanes(points + count + first), load_lanes(points + 2 * count + first));
       const Float values[4] = {apply_row(rows.x, point), apply_row(rows.y, point), apply_row(rows.w, point),
                                apply_row(rows.depth, point)};
       for (int row = 0; row < 4; ++row) store_lanes(projected_[row] + first, values[row]);

@@ -18,6 +18,7 @@ class BandFacets {
   BandFacets(const Visible& visible, const Tile& tile, int first_strip, int end_strip, FacetWindow* windows)
       : first_strip_(first_strip), windows_(windows) {
     assign_slots(tile.images[visible.visibility.slot], tile.size.x, end_strip);
+    prefetch_vertices(visible.scene);
     anchor_ = {kTileSide / 2, (first_strip + end_strip) * kStripRows / 2};
     const Vec2 position = sample_position(visible.view, tile.origin.x + anchor_.x, tile.origin.y + anchor_.y);
     for (int window = 0; window < window_count_; window += kRegisters) {
@@ -43,6 +44,18 @@ class BandFacets {
   template <class Mask>
   SIMD_INLINE static uint32_t bits(Mask mask) {
     return register_bits(native::RebindMask(RegisterTag(), mask));
+  }
+
+  // Set-up would otherwise wait for a triangle, then for its vertices, then for their tangents.
+  SIMD_INLINE void prefetch_vertices(const SceneData& scene) const {
+    for (int slot = 0; slot < window_count_ * kRegisterLanes; ++slot) {
+      const uvec4 vertices = scene.triangles.items[triangles_[slot / kRegisterLanes][slot % kRegisterLanes]];
+      const Part& part = scene.parts.items[parts_[slot / kRegisterLanes][slot % kRegisterLanes]];
+      for (int corner = 0; corner < 3; ++corner) {
+        __builtin_prefetch(&scene.vertices.items[size_t{2} * vertices[corner]]);
+        if ((part.flags & kPartHasTangents) != 0) __builtin_prefetch(&scene.tangents.items[vertices[corner] + part.tangent_offset]);
+      }
+    }
   }
 
   // A window fills up with the distinct triangles of one register after another, until those of the next do not fit.

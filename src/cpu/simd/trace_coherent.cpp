@@ -259,6 +259,7 @@ class Packet {
       stack_[top] = {node.children[child],  touched & blocks, entries[child], paddings[child], loose,
                      &node.planes[0][child]};
       top += (touched & blocks) != 0 ? 1 : 0;
+      bvh_.prefetch(node.children[child]);
     }
     if constexpr (Kind == Query::kClosestHit) {
       for (int i = bottom + 1; i < top; ++i) {

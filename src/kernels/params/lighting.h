@@ -98,6 +98,12 @@ const int kSumCaught = 5;     // the alpha that the ground would get if all were
 const int kSumPenumbra = 6;   // blocked weight times the penumbra's width
 const int kSumChannels = 7;
 
+// A compact form of the sums of one kind of light, for the denoiser to read from its neighbours.
+const int kNoisyVisibility = 0;  // visibility 16, the penumbra's width 8, the ground's share 8
+const int kNoisyUnblocked = 1;   // shared exponent
+const uint kNoisyVisibilityBits = 0xFFFFu;
+const int kNoisyChannels = 2;
+
 // The surface that contributes most to a pixel.
 const int kGuideDepth = 0;   // 0 where empty
 const int kGuideNormal = 1;  // 10:10:10
@@ -117,6 +123,9 @@ struct ShadeParams {
   EnvironmentData environment;
   BUFFER(vec4) albedo_table;  // each entry is followed by its right-hand neighbour
   float weight;
+  // The frame's only layer of its only sample. It sets the sums instead of adding to them, and `direct` and `ambient`
+  // in their noisy form.
+  uint is_alone;
   Image gbuffer;
   Image emission;  // this and the next four are optional
   Image shadows;

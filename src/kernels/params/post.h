@@ -12,11 +12,6 @@ struct FillParams {
   float value;
 };
 
-// A compact form of the sums of one kind of light, for the denoiser to read from its neighbours.
-const int kNoisyVisibility = 0;  // visibility 16, the penumbra's width 8, the ground's share 8
-const int kNoisyUnblocked = 1;   // shared exponent
-const int kNoisyChannels = 2;
-
 struct PackNoisyParams {
   Image sums;
   Image noisy;
@@ -29,7 +24,6 @@ struct DenoiseParams {
   Image direct;  // each of these two is optional
   Image ambient;
   Image radiance;
-  Image denoised;
 };
 
 struct TemporalAaParams {

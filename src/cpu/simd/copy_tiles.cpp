@@ -1,8 +1,8 @@
-// From strips of planes to rows of interleaved channels.
+// Takes finished tiles out of the cache: to a whole frame's planes, or to the host's rows of interleaved channels.
 #include <cstring>
 
 #include "cpu/simd/entry_points.h"
-#include "cpu/simd/fetch.h"
+#include "cpu/simd/image_access.h"
 
 SIMD_BEGIN
 namespace {
@@ -17,6 +17,33 @@ SIMD_INLINE void transpose_strip(const uint32_t* strip, uint32_t (&rows)[kStripR
 }
 
 }  // namespace
+
+void stream_tile(const ImageView& from, const ImageView& to, int channels, bool edges_only) {
+  constexpr int kStrips = kTileSide / kStripRows;
+  for (int channel = 0; channel < channels; ++channel) {
+    for (int strip = 0; strip < kStrips; ++strip) {
+      const int step = edges_only && strip > 0 && strip < kStrips - 1 ? kTileSide - 4 : 4;
+      for (int x = 0; x < kTileSide; x += step) {
+        for (int i = 0; i < 4 * kStripRows; i += kLanes) {
+          hn::Stream(load_lanes(from.column(x, strip, channel) + i).v, UintTag(), to.column(x, strip, channel) + i);
+        }
+      }
+    }
+  }
+}
+
+bool is_constant(const Tile& tile, Image image, uint32_t mask) {
+  const Uint first = *tile.images[image.slot].base;
+  for (int strip = 0; strip * kStripRows < tile.size.y; ++strip) {
+    Uint difference = 0U;
+    for (int x = 0; x < tile.size.x; x += kBlockColumns) {
+      const Pixel at{&tile, x, strip};
+      difference = difference | select(is_inside(at, 0, 0), load_bits(image, at, 0) ^ first, 0U);
+    }
+    if (any_lane((difference & mask) != 0U)) return false;
+  }
+  return true;
+}
 
 void run(const ReadBackParams& params, const Tile& tile, Worker& /*worker*/) {
   const ImageView& image = tile.images[params.source.slot];

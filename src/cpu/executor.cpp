@@ -1,0 +1,209 @@
+#include "cpu/executor.h"
+
+#include <hwy/cache_control.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/stopwatch.h"
+#include "cpu/binning.h"
+#include "cpu/tile_order.h"
+#include "graph/plan.h"
+
+namespace svetlo {
+namespace {
+
+// Planes and strips are an odd number of cache lines apart, or a pixel's channels would compete for one cache set.
+constexpr ptrdiff_t kLineWords = 16;
+constexpr ptrdiff_t kLocalPlaneWords = kTilePixels + kLineWords;
+
+using Thread = ExecutorMemory::Thread;
+
+class Execution {
+ public:
+  Execution(const Graph& graph, const Backend& backend, ThreadPool& pool, ExecutorMemory& memory, FrameStats& stats)
+      : graph_(graph),
+        backend_(backend),
+        pool_(pool),
+        memory_(memory),
+        stats_(stats),
+        plan_(make_plan(graph)),
+        picture_(graph.size().width, graph.size().height),
+        layout_(graph.size()),
+        order_(picture_, pool.size()),
+        stages_done_(order_.tile_count()) {}
+
+  void run() {
+    if (plan_.frame_planes > 0) memory_.frame_planes.ensure(layout_.words(plan_.frame_planes));
+    const size_t cluster_count = bin_views();
+    memory_.threads.resize(pool_.size());
+    for (Thread& thread : memory_.threads) {
+      thread.worker.setups.reset(cluster_count);
+      thread.local_planes.ensure(plan_.local_planes * kLocalPlaneWords);
+      thread.views.resize(plan_.places.size());
+    }
+    for (size_t stage = 0; stage < plan_.stages.size(); ++stage) run_stage(stage);
+    for (Thread& thread : memory_.threads) stats_.rays += std::exchange(thread.worker.tracer.ray_count, 0);
+  }
+
+ private:
+  using Passes = std::span<const Pass* const>;
+
+  void add_time(std::string_view name, double ms) {
+    auto entry = std::ranges::find(stats_.passes, name, &std::pair<std::string, double>::first);
+    if (entry == stats_.passes.end()) entry = stats_.passes.emplace(entry, name, 0);
+    entry->second += ms;
+  }
+
+  size_t bin_views() {
+    const Stopwatch stopwatch;
+    const std::vector<RasterView>& views = graph_.raster_views();
+    memory_.bins.resize(std::max(memory_.bins.size(), views.size()));
+    std::vector<bool> is_binned(views.size());
+    size_t cluster_count = 0;
+    for (const PlannedStage& stage : plan_.stages) {
+      for (const Pass* pass : stage.passes) {
+        const auto* raster = std::get_if<RasterParams>(&pass->work);
+        if (raster == nullptr || is_binned[raster->raster_view]) continue;
+        is_binned[raster->raster_view] = true;
+        BinnedView& bins = memory_.bins[raster->raster_view];
+        bin_view(views[raster->raster_view], graph_.size(), backend_, pool_, bins);
+        bins.first_entry = std::exchange(cluster_count, cluster_count + bins.clusters.size());
+        for (const VisibleCluster& visible : bins.clusters) stats_.triangles += bins.view.geometry->clusters[visible.cluster].triangle_count;
+      }
+    }
+    if (!views.empty()) add_time("cull", stopwatch.ms());
+    return cluster_count;
+  }
+
+  void run_stage(size_t stage) {
+    const Stopwatch stopwatch;
+    std::vector<const Pass*> passes = plan_.stages[stage].passes;
+    const size_t own_count = passes.size();
+    const bool has_next = stage + 1 < plan_.stages.size();
+    const Pass* filter = has_next && plan_.stages[stage + 1].can_run_early ? plan_.stages[stage + 1].passes[0] : nullptr;
+    if (filter != nullptr) passes.insert(passes.end(), plan_.stages[stage + 1].passes.begin() + 1, plan_.stages[stage + 1].passes.end());
+    for (Thread& thread : memory_.threads) thread.pass_ms.assign(passes.size() + 1, 0);
+
+    pool_.for_each(order_.task_count(), [&](size_t task) {
+      const FlushDenormals flush;
+      Thread& thread = memory_.threads[pool_.worker_index()];
+      order_.for_each_tile(task, [&](size_t index, ivec2 origin) {
+        if (stages_done_[index] > stage) return;
+        const Tile tile{origin, glm::min(picture_ - origin, kTileSide), picture_, thread.views.data()};
+        bind_images(stage, origin, thread);
+        run_passes(Passes(passes).first(own_count), tile, thread.worker, thread.pass_ms.data());
+        const bool runs_on = filter != nullptr && std::ranges::all_of(filter->skip.slots, [&](uint32_t slot) {
+          return backend_.is_constant(tile, {slot}, filter->skip.mask);
+        });
+        const Stopwatch storing;
+        // Neighbours that do run the filter still look over this tile's edges.
+        if (runs_on) store_edges(stage, *filter, origin, thread);
+        thread.pass_ms.back() += storing.ms();
+        if (runs_on) run_passes(Passes(passes).subspan(own_count), tile, thread.worker, &thread.pass_ms[own_count]);
+        stages_done_[index] = stage + (runs_on ? 2 : 1);
+        const Stopwatch storing_more;
+        store_images(stage, stages_done_[index], origin, thread);
+        thread.pass_ms.back() += storing_more.ms();
+      });
+      hwy::FlushStream();
+    });
+
+    // The stage's wall time is shared out by the time that the threads spent in each pass.
+    std::vector<double> pass_ms(passes.size() + 1);
+    for (const Thread& thread : memory_.threads) std::ranges::transform(pass_ms, thread.pass_ms, pass_ms.begin(), std::plus());
+    const double scale = stopwatch.ms() / std::reduce(pass_ms.begin(), pass_ms.end(), 1e-9);
+    for (size_t index = 0; index < passes.size(); ++index) add_time(passes[index]->name, pass_ms[index] * scale);
+    if (has_next) add_time("store", pass_ms.back() * scale);
+  }
+
+  void bind_images(size_t stage, ivec2 origin, Thread& thread) const {
+    for (size_t slot = 0; slot < plan_.places.size(); ++slot) {
+      const ImagePlace& place = plan_.places[slot];
+      if (place.local_plane >= 0 && place.first_stage >= stage) {
+        thread.views[slot] = {thread.local_planes.data() + place.local_plane * kLocalPlaneWords, kTileSide * kStripRows, kLocalPlaneWords};
+      } else if (place.frame_plane >= 0) {
+        thread.views[slot] = layout_.view(memory_.frame_planes.data(), place.frame_plane, origin);
+      } else if (const Resource* imported = graph_.images()[slot].imported) {
+        thread.views[slot] = layout_.view(static_cast<const CpuImage*>(imported)->words.data(), 0, origin);
+      }
+    }
+  }
+
+  void store(size_t slot, ivec2 origin, const Thread& thread, bool edges_only) const {
+    backend_.stream_tile(thread.views[slot], layout_.view(memory_.frame_planes.data(), plan_.places[slot].frame_plane, origin),
+                         graph_.images()[slot].channels, edges_only);
+  }
+
+  void store_edges(size_t stage, const Pass& filter, ivec2 origin, const Thread& thread) const {
+    for (const ImageUse use : filter.uses) {
+      const ImagePlace& place = plan_.places[use.slot];
+      if (use.access == Access::kReadAround && place.frame_plane >= 0 && place.first_stage == stage) store(use.slot, origin, thread, true);
+    }
+  }
+
+  // Moves what stages from `next` on need, of what the tile has just made, to the frame's planes.
+  void store_images(size_t first, size_t next, ivec2 origin, const Thread& thread) const {
+    for (size_t slot = 0; slot < plan_.places.size(); ++slot) {
+      const ImagePlace& place = plan_.places[slot];
+      if (place.first_stage >= first && place.first_stage < next && place.last_stage >= next) store(slot, origin, thread, false);
+    }
+  }
+
+  void run_passes(Passes passes, const Tile& tile, Worker& worker, double* pass_ms) const {
+    Stopwatch stopwatch;
+    for (size_t first = 0, end = 0; first < passes.size(); first = end) {
+      const Pass& lead = *passes[first];
+      for (end = first + 1; lead.loop != 0 && end < passes.size() && passes[end]->loop == lead.loop;) ++end;
+      bool goes_on = true;
+      for (int round = 0; round < lead.max_rounds && goes_on; ++round) {
+        for (size_t index = first; index < end && goes_on; ++index) {
+          goes_on = run_pass(*passes[index], tile, round, worker);
+          pass_ms[index] += stopwatch.lap_ms();
+        }
+      }
+    }
+  }
+
+  // Returns false for a rasterising pass that drew nothing.
+  bool run_pass(const Pass& pass, const Tile& tile, int round, Worker& worker) const {
+    if (const auto* raster = std::get_if<RasterParams>(&pass.work)) {
+      return backend_.rasterize(*raster, memory_.bins[raster->raster_view], tile, round == 0, worker);
+    }
+    if (pass.rays.bvh != nullptr) {
+      worker.tracer.bvh = pass.rays.bvh->as<Bvh>().items;
+      worker.tracer.scene = &pass.rays.scene;
+    }
+    backend_.run(pass.work, tile, worker);
+    return true;
+  }
+
+  const Graph& graph_;
+  const Backend& backend_;
+  ThreadPool& pool_;
+  ExecutorMemory& memory_;
+  FrameStats& stats_;
+  const Plan plan_;
+  const ivec2 picture_;
+  const FrameLayout layout_;
+  const TileOrder order_;
+  std::vector<size_t> stages_done_;  // by tile
+};
+
+}  // namespace
+
+FrameLayout::FrameLayout(Size size)
+    : strip_words_(round_up(size.width, kTileSide) * kStripRows + kLineWords),
+      plane_words_(strip_words_ * (round_up(size.height, kTileSide) / kStripRows) + kLineWords) {}
+
+ptrdiff_t FrameLayout::margin() const { return strip_words_ + 2 * kLineWords; }
+
+ImageView FrameLayout::view(uint32_t* memory, int plane, ivec2 origin) const {
+  return {ImageView{memory + margin(), strip_words_, plane_words_}.pixel(origin.x, origin.y, plane), strip_words_, plane_words_};
+}
+
+void execute_graph(const Graph& graph, const Backend& backend, ThreadPool& pool, ExecutorMemory& memory, FrameStats& stats) {
+  Execution(graph, backend, pool, memory, stats).run();
+}
+
+}  // namespace svetlo
