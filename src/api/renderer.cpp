@@ -1,6 +1,7 @@
 #include "svetlo/renderer.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "core/fail.h"
 #include "core/stopwatch.h"
@@ -49,11 +50,26 @@ void check(const Shot& shot) {
 bool wants(const Shot& shot, Aov aov) { return std::ranges::find(shot.aovs, aov) != shot.aovs.end(); }
 bool wants_light(const Shot& shot) { return wants(shot, Aov::kColor) || wants(shot, Aov::kHdr); }
 
-Layer make_layer(Aov aov, Size size) {
-  Layer layer{aov, size};
-  layer.pixels = allocate_block(layer.byte_count());
-  return layer;
-}
+// Hands out again the pixels of frames that the caller has dropped: fresh pages cost a tenth of a frame.
+class LayerPool {
+ public:
+  Layer take(Aov aov, Size size) {
+    std::erase_if(issued_, [&](const Layer& layer) { return layer.size != size; });
+    for (const Layer& layer : issued_) {
+      if (layer.aov != aov || layer.pixels.use_count() > 1) continue;
+      std::atomic_thread_fence(std::memory_order_acquire);  // pairs with the last user's release
+      return layer;
+    }
+    // A caller may hold one frame while it writes another and the next is rendered.
+    if (issued_.size() >= 3 * all_aovs().size()) issued_.erase(issued_.begin());
+    Layer layer{aov, size};
+    layer.pixels = allocate_block(layer.byte_count());
+    return issued_.emplace_back(layer);
+  }
+
+ private:
+  std::vector<Layer> issued_;
+};
 
 // The denoiser borrows from neighbours on the same surface, and geometry as fine as the pixels has none to lend.
 int choose_samples(const Shot& shot, const Geometry& geometry) {
@@ -92,6 +108,7 @@ struct Renderer::State {
   };
   std::optional<PreviousFrame> previous;
   History history;
+  LayerPool layers;
 
   State(std::string_view device_name, int threads) : pool(threads), device(make_device(device_name, pool)) {}
 
@@ -190,7 +207,7 @@ struct Renderer::State {
     const std::array images{picture.color, picture.hdr, labels.depth, labels.normal, labels.instance};  // by Aov
     for (const Aov aov : shot.aovs) {
       graph.read_back(images.at(static_cast<size_t>(aov)),
-                      frame.layers.emplace_back(make_layer(aov, shot.size)).pixels.get());
+                      frame.layers.emplace_back(layers.take(aov, shot.size)).pixels.get());
     }
     device->execute(graph, frame.stats);
     return frame;

@@ -151,7 +151,7 @@ SIMD_INLINE Texel filter_texture(const Texture& texture, const Vec2& uv, const V
       if (texture.sampler.nearest) {
         footprint.fraction = select(lod == 0, snap_to_nearest(footprint.fraction), footprint.fraction);
       }
-      prefetch_ahead<Words>(texture, footprint, at_level, per_y * 4.0F);
+      prefetch_ahead<Words>(texture, footprint, at_level, per_y * 8.0F);
       add_bilinear<Words>(sum, texture, footprint, probe_weight * (step == 0 ? 1.0F - coarse_share : coarse_share));
     }
     const Bool more = probes > static_cast<float>(probe + 1);
