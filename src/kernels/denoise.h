@@ -11,34 +11,33 @@
 
 KERNELS_BEGIN
 
-// The plane that a neighbour must lie in. Its distance from it is linear in its depth and its offset in pixels.
+// The plane that a neighbour must lie in. Its distance from it, in tolerances, is linear in its depth and its offset in pixels.
 struct Plane {
   Vec3 normal;
   Float constant;
   Vec2 constant_per_pixel;
   Float slope;
   Vec2 slope_per_pixel;
-  Float inverse_tolerance;
 };
 
 KERNEL Plane guide_plane(IN(DenoiseParams) p, Pixel at, Float depth) {
   Vec3 n = unpack_direction(load_bits(p.guide, at, kGuideNormal));
-  Float slope = dot(n, field_at(p.view.direction, sample_position(p.view, at)));
   // The guide's samples are jittered, which alone moves a point on a slope by up to a pixel.
-  return Plane(n, -slope * depth, Vec2(dot(n, p.view.origin.per_x), dot(n, p.view.origin.per_y)), slope,
-               Vec2(dot(n, p.view.direction.per_x), dot(n, p.view.direction.per_y)),
-               1.0f / max(3.0f * pixel_size(p.view, depth), kTiny));
+  Vec3 scaled = n * (1.0f / max(3.0f * pixel_size(p.view, depth), kTiny));
+  Float slope = dot(scaled, field_at(p.view.direction, sample_position(p.view, at)));
+  return Plane(n, -slope * depth, Vec2(dot(scaled, p.view.origin.per_x), dot(scaled, p.view.origin.per_y)), slope,
+               Vec2(dot(scaled, p.view.direction.per_x), dot(scaled, p.view.direction.per_y)));
 }
 
 // 1 on the same smooth surface, and flat near there, so that the window's stratification survives.
 KERNEL Float likeness(IN(DenoiseParams) p, Pixel at, IN(Plane) plane, int dx, int dy) {
   Float depth = load_near(p.guide, at, kGuideDepth, dx, dy);
-  vec2 offset = vec2(float(dx), float(dy));
-  Float height = plane.constant + dot(plane.constant_per_pixel, offset) +
-                 depth * (plane.slope + dot(plane.slope_per_pixel, offset));
-  Float cosine = dot(plane.normal, unpack_direction(load_bits_near(p.guide, at, kGuideNormal, dx, dy)));
-  Float weight = saturate(1.5f - abs(height) * plane.inverse_tolerance) * saturate(cosine * 4.0f - 2.6f);
-  return select(is_inside(at, dx, dy) && depth > 0.0f, weight, 0.0f);
+  Float height = depth * (plane.slope + plane.slope_per_pixel.y * float(dy) + plane.slope_per_pixel.x * float(dx)) +
+                 (plane.constant + plane.constant_per_pixel.y * float(dy) + plane.constant_per_pixel.x * float(dx));
+  Float cosine = dot_direction(plane.normal, load_bits_near(p.guide, at, kGuideNormal, dx, dy));
+  Float weight = saturate(min(1.5f - abs(height), cosine * 4.0f - 2.6f));
+  if (!is_well_inside(at)) weight = select(is_inside(at, dx, dy), weight, 0.0f);
+  return select(depth > 0.0f, weight, 0.0f);
 }
 
 KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
@@ -46,6 +45,7 @@ KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
   Float depth = load(p.guide, at, kGuideDepth);
   Plane plane = guide_plane(p, at, depth);
   Uint own = load_bits(noisy, at, kNoisyVisibility);
+  Float own_visibility = Float(Int(own & kNoisyVisibilityBits));
 
   Float total = 0.0f;
   Float change = 0.0f;
@@ -56,16 +56,17 @@ KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
     for (int dx = -2; dx <= 2; ++dx) {
       Float weight = likeness(p, at, plane, dx, dy) * ((dx * dx == 4 ? 0.5f : 1.0f) * (dy * dy == 4 ? 0.5f : 1.0f));
       Uint word = load_bits_near(noisy, at, kNoisyVisibility, dx, dy);
-      Float shadow = weight * (1.0f - unpack_unorm(word, 0, 16));
+      Float visibility = Float(Int(word & kNoisyVisibilityBits));
+      Float shadow = weight * (65535.0f - visibility);
       total += weight;
-      change += weight * Float(Int(word & kNoisyVisibilityBits) - Int(own & kNoisyVisibilityBits));
+      change += weight * (visibility - own_visibility);
       blocked += shadow;
-      penumbra += shadow * unpack_unorm(word, 16, 8);
+      penumbra += shadow * Float(Int(word & 0xFF0000u));
     }
   }
 
   // A shadow's edge that is sharper than the filter is detail, not noise.
-  Float softness = saturate(penumbra / max(blocked, kTiny) * (kMaxPenumbra / 2.5f) - 0.2f);
+  Float softness = saturate(penumbra / max(blocked, kTiny) * (kMaxPenumbra / 2.5f / float(0xFF0000)) - 0.2f);
   change = clamp(change / max(total * 65535.0f, kTiny) * softness, -p.max_change, p.max_change);
   change = select(depth > 0.0f, change, 0.0f);
   Vec4 result = load4(p.radiance, at) +

@@ -48,6 +48,11 @@ KERNEL Vec3 unpack_direction(Uint word) {
   return Vec3(unpack_snorm(word, 0, 10), unpack_snorm(word, 10, 10), unpack_snorm(word, 20, 10));
 }
 
+// The same as dot(v, unpack_direction(word)), but for the lower fields showing in the last place of the upper ones.
+KERNEL Float dot_direction(IN(Vec3) v, Uint word) {
+  return dot(v * (1.0f / (511.0f * 4194304.0f)), Vec3(Float(Int(word << 22)), Float(Int(word << 12)), Float(Int(word << 2))));
+}
+
 KERNEL Uint pack_albedo(IN(Vec3) albedo) {
   Vec3 root = sqrt(clamp(albedo, 0.0f, 1.0f));
   return pack_unorm(root.x, 0, 11) | pack_unorm(root.y, 11, 11) | pack_unorm(root.z, 22, 10);

@@ -1,6 +1,8 @@
 // The dialect's image primitives.
 #pragma once
 
+#include <algorithm>
+
 #include "cpu/simd/vectors.h"
 #include "cpu/tile.h"
 #include "kernels/params/types.h"
@@ -35,6 +37,12 @@ SIMD_INLINE void store_bits_if(Bool condition, Image image, Pixel at, int channe
   store_bits(image, at, channel, select(condition, value, load_bits(image, at, channel)));
 }
 
+/// True only if every pixel up to four away `is_inside`.
+SIMD_INLINE bool is_well_inside(Pixel at) {
+  const ivec2 first = at.tile->origin + ivec2(at.x, at.strip * kStripRows);
+  return first.x >= 4 && first.y >= 4 && first.x + kBlockColumns + 4 <= at.tile->picture.x && first.y + kStripRows + 4 <= at.tile->picture.y;
+}
+
 SIMD_INLINE Bool is_inside(Pixel at, int dx, int dy) {
   return Uint(pixel_x(at) + dx) < static_cast<uint>(at.tile->picture.x) &&
          Uint(pixel_y(at) + dy) < static_cast<uint>(at.tile->picture.y);
@@ -44,6 +52,7 @@ SIMD_INLINE Bool is_inside(Pixel at, int dx, int dy) {
 SIMD_INLINE Uint load_bits_near(Image image, Pixel at, int channel, int dx, int dy) {
   const ImageView& view = at.tile->images[image.slot];
   const int row = dy & 3;
+  if (row == 0) return load_lanes(view.column(at.x + dx, at.strip + (dy >> 2), channel));
   const uint32_t* upper = view.column(at.x + dx, at.strip + (dy >> 2), channel) + row;
   return select((lane_index() & 3) < kStripRows - row, load_lanes(upper),
                 load_lanes(upper + view.strip_stride - kStripRows));
@@ -55,7 +64,7 @@ SIMD_INLINE bool is_constant_near(Image image, Pixel at, int channel, uint mask)
   const Uint own = *view.column(at.x, at.strip, channel);
   Uint difference = 0U;
   for (int strip = -1; strip <= 1; ++strip) {
-    for (int dx = -2; dx < kBlockColumns + 2; dx += kBlockColumns) {
+    for (int dx = -2; dx <= 2; dx += std::min(kBlockColumns, 4)) {
       difference = difference | (load_lanes(view.column(at.x + dx, at.strip + strip, channel)) ^ own);
     }
   }

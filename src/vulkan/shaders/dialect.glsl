@@ -88,6 +88,7 @@ int pixel_x(ivec2 at) { return at.x; }
 int pixel_y(ivec2 at) { return at.y; }
 bool bound(Image image) { return image.slot != 0u; }
 bool is_inside(ivec2 at, int dx, int dy) { return all(lessThan(uvec2(at + ivec2(dx, dy)), uvec2(dispatch.picture))); }
+bool is_well_inside(ivec2 at) { return is_inside(at, -4, -4) && is_inside(at, 4, 4); }
 
 uint load_bits(Image image, ivec2 at, int channel) {
   return dispatch.images.slots[image.slot].items[word_index(at, channel)];
