@@ -72,8 +72,7 @@ class Bench {
   void run(const Camera& camera, const vec3& sun) {
     const RaySet first = camera_rays(CameraView(camera, kPicture, geometry_).view({}, {0, 0}));
     compare(first);
-    for (const RaySet& set : secondary_rays(first, sun))
-      if (!getenv("COH") || set.options.coherence == Coherence::kCoherent) compare(set);
+    for (const RaySet& set : secondary_rays(first, sun)) compare(set);
     const RayPeer& peer = *peers_[0];
     fmt::print(
         R"({{"job": "build", "svetlo": {:.4g}, "peer": {:.4g}, "svetlo_bytes": {:.4g}, "peer_bytes": {:.4g}, "peer_name": "{}"}})"
@@ -137,7 +136,6 @@ class Bench {
 
   // Every call and tree of the peer gets a turn; the fastest then alternates with Svetlo, and the best round counts.
   void compare(const RaySet& set) {
-    if (getenv("SOLO")) { double b=1e9; for(int i=0;i<4;i++){tracer_.ray_count=0; b=std::min(b,trace_all(set).ms);} fmt::print("{:.1f} ", tracer_.ray_count/b/1e3); return; }
     Tally theirs{kInfinity};
     RayPeer* best_peer = nullptr;
     size_t best_call = 0;

@@ -75,7 +75,8 @@ class LayerPool {
 int choose_samples(const Shot& shot, const Geometry& geometry) {
   if (shot.settings.samples) return *shot.settings.samples;
   if (shot.settings.quality == Settings::Quality::kRealtime) return 1;
-  const double triangles_per_pixel = static_cast<double>(geometry.placed_triangles) / shot.size.width / shot.size.height;
+  const double triangles_per_pixel =
+      static_cast<double>(geometry.placed_triangles) / shot.size.width / shot.size.height;
   return triangles_per_pixel < 0.25 ? 8 : triangles_per_pixel < 4 ? 16 : 32;
 }
 

@@ -48,7 +48,8 @@ std::array<vec3, 3> corners_of(const Geometry& geometry, const BottomLevel& leve
 }
 
 void make_items(const Geometry& geometry, BottomLevel& level, ThreadPool& pool) {
-  const RawArray<SahItem>& items = level.items = RawArray<SahItem>(level.triangle_count + most_extra_pieces(level.triangle_count));
+  const RawArray<SahItem>& items = level.items =
+      RawArray<SahItem>(level.triangle_count + most_extra_pieces(level.triangle_count));
   std::vector<size_t> starts(level.parts.size());
   std::transform_exclusive_scan(level.parts.begin(), level.parts.end(), starts.begin(), size_t{0}, std::plus(),
                                 [&](uint32_t part) { return triangles_of(geometry, part).count; });
@@ -63,7 +64,8 @@ void make_items(const Geometry& geometry, BottomLevel& level, ThreadPool& pool) 
       }
     });
   });
-  level.item_count = presplit(items.span(), level.triangle_count, [&](const SahItem& item) { return corners_of(geometry, level, item.id, item.tag); });
+  level.item_count = presplit(items.span(), level.triangle_count,
+                              [&](const SahItem& item) { return corners_of(geometry, level, item.id, item.tag); });
 }
 
 void build_bottom_level(const Geometry& geometry, BottomLevel& level, Bvh& bvh, ThreadPool& pool) {
@@ -71,7 +73,8 @@ void build_bottom_level(const Geometry& geometry, BottomLevel& level, Bvh& bvh, 
   std::vector<Range> leaves;
   const auto ref_of = [&](Range leaf) { return make_leaf_ref(level.first_item + leaf.first, leaf.count); };
   level.tree = build_sah_tree(
-      items.span().first(level.item_count), kMaxLeafTriangles, [&](Range leaf) { return ref_of(leaves.emplace_back(leaf)); }, pool);
+      items.span().first(level.item_count), kMaxLeafTriangles,
+      [&](Range leaf) { return ref_of(leaves.emplace_back(leaf)); }, pool);
 
   pool.for_ranges(leaves.size(), kItemGrain / kMaxLeafTriangles, [&](size_t begin, size_t end) {
     for (const Range range : std::span(leaves).subspan(begin, end - begin)) {

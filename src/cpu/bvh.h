@@ -73,8 +73,10 @@ struct Bvh {
   }
   /// A node is seven cache lines and a full leaf six; asking for them together overlaps their misses.
   void prefetch(uint32_t ref) const {
-    const void* start = kind_of(ref) == kRefLeaf ? static_cast<const void*>(leaf(ref).words) : &nodes[kind_of(ref) == kRefNode ? ref : 0];
-    for (size_t offset = 0; offset < sizeof(BvhNode); offset += 64) __builtin_prefetch(static_cast<const char*>(start) + offset);
+    const void* start = kind_of(ref) == kRefLeaf ? static_cast<const void*>(leaf(ref).words)
+                                                 : &nodes[kind_of(ref) == kRefNode ? ref : 0];
+    for (size_t offset = 0; offset < sizeof(BvhNode); offset += 64)
+      __builtin_prefetch(static_cast<const char*>(start) + offset);
   }
   [[nodiscard]] size_t bytes() const {
     return nodes.size() * sizeof(BvhNode) + leaf_words.size() * 4 + instances.size() * sizeof(BvhInstance);

@@ -41,7 +41,9 @@ class CpuDevice final : public Device {
     return std::make_unique<OwnedBvh>(build_bvh(geometry, pool_));
   }
 
-  void execute(const Graph& graph, FrameStats& stats) override { execute_graph(graph, backend_, pool_, memory_, stats); }
+  void execute(const Graph& graph, FrameStats& stats) override {
+    execute_graph(graph, backend_, pool_, memory_, stats);
+  }
 
  private:
   ThreadPool& pool_;

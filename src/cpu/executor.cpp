@@ -69,7 +69,8 @@ class Execution {
         BinnedView& bins = memory_.bins[raster->raster_view];
         bin_view(views[raster->raster_view], graph_.size(), backend_, pool_, bins);
         bins.first_entry = std::exchange(cluster_count, cluster_count + bins.clusters.size());
-        for (const VisibleCluster& visible : bins.clusters) stats_.triangles += bins.view.geometry->clusters[visible.cluster].triangle_count;
+        for (const VisibleCluster& visible : bins.clusters)
+          stats_.triangles += bins.view.geometry->clusters[visible.cluster].triangle_count;
       }
     }
     if (!views.empty()) add_time("cull", stopwatch.ms());
@@ -81,8 +82,10 @@ class Execution {
     std::vector<const Pass*> passes = plan_.stages[stage].passes;
     const size_t own_count = passes.size();
     const bool has_next = stage + 1 < plan_.stages.size();
-    const Pass* filter = has_next && plan_.stages[stage + 1].can_run_early ? plan_.stages[stage + 1].passes[0] : nullptr;
-    if (filter != nullptr) passes.insert(passes.end(), plan_.stages[stage + 1].passes.begin() + 1, plan_.stages[stage + 1].passes.end());
+    const Pass* filter =
+        has_next && plan_.stages[stage + 1].can_run_early ? plan_.stages[stage + 1].passes[0] : nullptr;
+    if (filter != nullptr)
+      passes.insert(passes.end(), plan_.stages[stage + 1].passes.begin() + 1, plan_.stages[stage + 1].passes.end());
     for (Thread& thread : memory_.threads) thread.pass_ms.assign(passes.size() + 1, 0);
 
     pool_.for_each(order_.task_count(), [&](size_t task) {
@@ -94,8 +97,8 @@ class Execution {
         bind_images(stage, origin, thread);
         run_passes(Passes(passes).first(own_count), tile, thread.worker, thread.pass_ms.data());
         const bool runs_on = filter != nullptr && std::ranges::all_of(filter->skip.slots, [&](uint32_t slot) {
-          return backend_.is_constant(tile, {slot}, filter->skip.mask);
-        });
+                               return backend_.is_constant(tile, {slot}, filter->skip.mask);
+                             });
         const Stopwatch storing;
         // Neighbours that do run the filter still look over this tile's edges.
         if (runs_on) store_edges(stage, *filter, origin, thread);
@@ -111,7 +114,8 @@ class Execution {
 
     // The stage's wall time is shared out by the time that the threads spent in each pass.
     std::vector<double> pass_ms(passes.size() + 1);
-    for (const Thread& thread : memory_.threads) std::ranges::transform(pass_ms, thread.pass_ms, pass_ms.begin(), std::plus());
+    for (const Thread& thread : memory_.threads)
+      std::ranges::transform(pass_ms, thread.pass_ms, pass_ms.begin(), std::plus());
     const double scale = stopwatch.ms() / std::reduce(pass_ms.begin(), pass_ms.end(), 1e-9);
     for (size_t index = 0; index < passes.size(); ++index) add_time(passes[index]->name, pass_ms[index] * scale);
     if (has_next) add_time("store", pass_ms.back() * scale);
@@ -121,7 +125,8 @@ class Execution {
     for (size_t slot = 0; slot < plan_.places.size(); ++slot) {
       const ImagePlace& place = plan_.places[slot];
       if (place.local_plane >= 0 && place.first_stage >= stage) {
-        thread.views[slot] = {thread.local_planes.data() + place.local_plane * kLocalPlaneWords, kTileSide * kStripRows, kLocalPlaneWords};
+        thread.views[slot] = {thread.local_planes.data() + place.local_plane * kLocalPlaneWords, kTileSide * kStripRows,
+                              kLocalPlaneWords};
       } else if (place.frame_plane >= 0) {
         thread.views[slot] = layout_.view(memory_.frame_planes.data(), place.frame_plane, origin);
       } else if (const Resource* imported = graph_.images()[slot].imported) {
@@ -131,14 +136,16 @@ class Execution {
   }
 
   void store(size_t slot, ivec2 origin, const Thread& thread, bool edges_only) const {
-    backend_.stream_tile(thread.views[slot], layout_.view(memory_.frame_planes.data(), plan_.places[slot].frame_plane, origin),
+    backend_.stream_tile(thread.views[slot],
+                         layout_.view(memory_.frame_planes.data(), plan_.places[slot].frame_plane, origin),
                          graph_.images()[slot].channels, edges_only);
   }
 
   void store_edges(size_t stage, const Pass& filter, ivec2 origin, const Thread& thread) const {
     for (const ImageUse use : filter.uses) {
       const ImagePlace& place = plan_.places[use.slot];
-      if (use.access == Access::kReadAround && place.frame_plane >= 0 && place.first_stage == stage) store(use.slot, origin, thread, true);
+      if (use.access == Access::kReadAround && place.frame_plane >= 0 && place.first_stage == stage)
+        store(use.slot, origin, thread, true);
     }
   }
 
@@ -146,7 +153,8 @@ class Execution {
   void store_images(size_t first, size_t next, ivec2 origin, const Thread& thread) const {
     for (size_t slot = 0; slot < plan_.places.size(); ++slot) {
       const ImagePlace& place = plan_.places[slot];
-      if (place.first_stage >= first && place.first_stage < next && place.last_stage >= next) store(slot, origin, thread, false);
+      if (place.first_stage >= first && place.first_stage < next && place.last_stage >= next)
+        store(slot, origin, thread, false);
     }
   }
 
@@ -199,10 +207,12 @@ FrameLayout::FrameLayout(Size size)
 ptrdiff_t FrameLayout::margin() const { return strip_words_ + 2 * kLineWords; }
 
 ImageView FrameLayout::view(uint32_t* memory, int plane, ivec2 origin) const {
-  return {ImageView{memory + margin(), strip_words_, plane_words_}.pixel(origin.x, origin.y, plane), strip_words_, plane_words_};
+  return {ImageView{memory + margin(), strip_words_, plane_words_}.pixel(origin.x, origin.y, plane), strip_words_,
+          plane_words_};
 }
 
-void execute_graph(const Graph& graph, const Backend& backend, ThreadPool& pool, ExecutorMemory& memory, FrameStats& stats) {
+void execute_graph(const Graph& graph, const Backend& backend, ThreadPool& pool, ExecutorMemory& memory,
+                   FrameStats& stats) {
   Execution(graph, backend, pool, memory, stats).run();
 }
 

@@ -46,6 +46,7 @@ struct ExecutorMemory {
 };
 
 /// Runs a graph's stages tile by tile: a thread takes a tile through all of a stage's passes while it is in cache.
-void execute_graph(const Graph& graph, const Backend& backend, ThreadPool& pool, ExecutorMemory& memory, FrameStats& stats);
+void execute_graph(const Graph& graph, const Backend& backend, ThreadPool& pool, ExecutorMemory& memory,
+                   FrameStats& stats);
 
 }  // namespace svetlo

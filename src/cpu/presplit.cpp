@@ -44,7 +44,8 @@ std::array<SahItem, 2> cut(const SahItem& item, const std::array<vec3, 3>& corne
 
 }  // namespace
 
-size_t presplit(std::span<SahItem> items, size_t count, const std::function<std::array<vec3, 3>(const SahItem&)>& corners_of) {
+size_t presplit(std::span<SahItem> items, size_t count,
+                const std::function<std::array<vec3, 3>(const SahItem&)>& corners_of) {
   double total_area = 0;
   for (const SahItem& item : items.first(count)) total_area += half_area(item);
   const auto threshold = static_cast<float>(kLargeArea * total_area / static_cast<double>(std::max<size_t>(count, 1)));
@@ -52,7 +53,8 @@ size_t presplit(std::span<SahItem> items, size_t count, const std::function<std:
   std::priority_queue<std::pair<float, size_t>> largest_first;
   const auto consider = [&](size_t index) {
     // A translucent triangle in two leaves would dim a ray twice.
-    if (half_area(items[index]) > threshold && (items[index].tag & kTagAlphaTested) == 0) largest_first.emplace(half_area(items[index]), index);
+    if (half_area(items[index]) > threshold && (items[index].tag & kTagAlphaTested) == 0)
+      largest_first.emplace(half_area(items[index]), index);
   };
   for (size_t index = 0; index < count; ++index) consider(index);
   while (!largest_first.empty() && count < items.size()) {

@@ -13,6 +13,7 @@ namespace svetlo {
 constexpr size_t most_extra_pieces(size_t triangles) { return triangles / 4; }
 
 /// `items` starts with a box for each of `count` triangles. Returns how many items there are afterwards.
-size_t presplit(std::span<SahItem> items, size_t count, const std::function<std::array<vec3, 3>(const SahItem&)>& corners_of);
+size_t presplit(std::span<SahItem> items, size_t count,
+                const std::function<std::array<vec3, 3>(const SahItem&)>& corners_of);
 
 }  // namespace svetlo

@@ -59,7 +59,9 @@ class Batch {
   void add(const SourceImage* image) {
     if (image != nullptr && starts_.try_emplace(image, pixel_count_).second) pixel_count_ += area(image->size);
   }
-  [[nodiscard]] size_t pixel_count() const { return pixel_count_; }
+  [[nodiscard]] bool is_enough_for(size_t threads) const {
+    return starts_.size() >= threads && pixel_count_ >= kBatchPixelsPerThread * threads;
+  }
 
   void decode(RawArray<uint32_t>& memory, ThreadPool& pool) {
     memory.ensure(pixel_count_ + kSpareBytes / 4);
@@ -91,8 +93,7 @@ void for_each_decoded(std::span<const Recipe> recipes, ThreadPool& pool, Build b
   RawArray<uint32_t> memory;
   for (size_t first = 0, end = 0; first < recipes.size(); first = end) {
     Batch batch;
-    // Two recipes hold at least two images, which keeps two threads busy even when the images are huge.
-    while (end < recipes.size() && (end < first + 2 || batch.pixel_count() < kBatchPixelsPerThread * pool.size())) {
+    while (end < recipes.size() && !batch.is_enough_for(pool.size())) {
       if constexpr (std::is_same_v<Recipe, MaskRecipe>) {
         batch.add(recipes[end].image);
       } else {

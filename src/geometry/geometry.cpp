@@ -112,12 +112,15 @@ void copy_clusters(const Piece& piece, Shape& shape, Geometry& geometry) {
     const uint32_t* vertices = &source.vertices[source.clusters[index].first_vertex];
     float* rows = &geometry.cluster_points[size_t{3} * cluster.first_vertex];
     for (uint32_t i = 0; i < cluster.vertex_count; ++i) {
-      for (int axis = 0; axis < 3; ++axis) rows[axis * cluster.vertex_count + i] = piece.primitive().positions[vertices[i]][axis];
+      for (int axis = 0; axis < 3; ++axis)
+        rows[axis * cluster.vertex_count + i] = piece.primitive().positions[vertices[i]][axis];
     }
     for (uint32_t triangle = cluster.first_triangle; triangle < cluster.first_triangle + cluster.triangle_count;
          ++triangle) {
       const uint32_t corners = geometry.cluster_corners[triangle];
-      geometry.triangles[triangle] = uvec4(vertices[corners & 0xFF], vertices[(corners >> 8) & 0xFF], vertices[corners >> 16], 0) + piece.first_vertex;
+      geometry.triangles[triangle] =
+          uvec4(vertices[corners & 0xFF], vertices[(corners >> 8) & 0xFF], vertices[corners >> 16], 0) +
+          piece.first_vertex;
     }
   }
 }
@@ -125,7 +128,8 @@ void copy_clusters(const Piece& piece, Shape& shape, Geometry& geometry) {
 Placement make_placement(const dmat4& render_from_mesh) {
   const dmat3 m(render_from_mesh);
   const double scale = std::max({glm::length(m[0]), glm::length(m[1]), glm::length(m[2]), 1e-300});
-  return {dvec4(m[0] / scale, scale), dvec4(m[1] / scale, largest(glm::abs(dvec3(render_from_mesh[3])))), dvec4(m[2] / scale, 0)};
+  return {dvec4(m[0] / scale, scale), dvec4(m[1] / scale, largest(glm::abs(dvec3(render_from_mesh[3])))),
+          dvec4(m[2] / scale, 0)};
 }
 
 // Moving the origin helps only a scene that lies far from it. Otherwise the author's origin is the better guess at

@@ -56,7 +56,7 @@ struct Geometry {
   std::vector<Part> parts;
   std::vector<Placement> placements;
 
-  RawArray<float> cluster_points;  // a copy that the rasteriser can read without gathers
+  RawArray<float> cluster_points;      // a copy that the rasteriser can read without gathers
   RawArray<uint32_t> cluster_corners;  // for each triangle, a byte for each corner's place among its cluster's vertices
   std::vector<Cluster> clusters;
   std::vector<Shape> shapes;
@@ -64,8 +64,8 @@ struct Geometry {
   std::vector<PlacedMesh> instances;
 
   uint64_t placed_triangles = 0;  // of all instances
-  dvec3 origin{0};  // of render space, in the file's coordinates
-  DBox bounds;      // in render space
+  dvec3 origin{0};                // of render space, in the file's coordinates
+  DBox bounds;                    // in render space
 
   [[nodiscard]] vec3 corner(uint32_t triangle, int index) const {
     return vertices[size_t{2} * triangles[triangle][index]];

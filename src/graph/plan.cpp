@@ -129,7 +129,8 @@ Plan make_plan(const Graph& graph) {
     if (steps[slot].last < 0 || images[slot].imported != nullptr) continue;
     const int channels = images[slot].channels;
     Span life = stages[slot];
-    plan.places[slot] = {static_cast<size_t>(life.first), static_cast<size_t>(life.last), local.allocate(channels, steps[slot])};
+    plan.places[slot] = {static_cast<size_t>(life.first), static_cast<size_t>(life.last),
+                         local.allocate(channels, steps[slot])};
     if (life.last == life.first) continue;
     // Tiles of a stage run in any order, so whole images can change hands only between stages.
     if (plan.stages[life.first].can_run_early) --life.first;

@@ -23,7 +23,8 @@ KERNEL void add_ground(IN(AddGroundParams) p, Pixel at) {
   store_bits_if(lanes, p.gbuffer, at, kGBufferFaceNormal, pack_direction(up));
   store_if(lanes, p.gbuffer, at, kGBufferDepth, depth);
   // Rays start just below the floor, so that whatever lies flat on it still blocks them.
-  store_bits_if(lanes, p.gbuffer, at, kGBufferClearance, pack_pair((depth + abs(Float(p.height))) * -kRelativeRounding, 0.0f));
+  store_bits_if(lanes, p.gbuffer, at, kGBufferClearance,
+                pack_pair((depth + abs(Float(p.height))) * -kRelativeRounding, 0.0f));
 }
 
 KERNELS_END

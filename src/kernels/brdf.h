@@ -60,7 +60,8 @@ KERNEL Brdf make_brdf(IN(Finish) finish, IN(Vec3) to_eye, BUFFER(vec4) albedo_ta
   Float cos_view = dot(finish.normal, to_eye);
   b.cos_view = clamp(cos_view, kMinCosine, 1.0f);
   // Interpolated and mapped normals can face away from the eye; tilt those until they just face it.
-  if (any_lane(cos_view < kMinCosine)) b.normal = roughly_normalize(finish.normal + to_eye * max(kMinCosine - cos_view, 0.0f));
+  if (any_lane(cos_view < kMinCosine))
+    b.normal = roughly_normalize(finish.normal + to_eye * max(kMinCosine - cos_view, 0.0f));
   b.alpha = square(finish.roughness);
 
   Vec2 albedo = look_up_albedo(albedo_table, b.cos_view, finish.roughness);
@@ -81,8 +82,8 @@ KERNEL Vec3 evaluate_brdf(IN(Brdf) b, IN(Vec3) to_light, Float cos_light, Float 
   Vec3 halfway = roughly_normalize(b.to_eye + to_light);
   Vec3 across = cross(b.normal, halfway);
   Float alpha_squared = square(clamp(max(b.alpha, spread * 0.5f), kMinAlpha, 1.0f));
-  Float lobe = ggx_distribution(dot(across, across), alpha_squared) *
-               smith_visibility(b.cos_view, cos_light, alpha_squared);
+  Float lobe =
+      ggx_distribution(dot(across, across), alpha_squared) * smith_visibility(b.cos_view, cos_light, alpha_squared);
   return b.diffuse_albedo * (1.0f / kPiF) + mix(b.head_on, b.grazing, schlick_weight(dot(b.to_eye, halfway))) * lobe;
 }
 

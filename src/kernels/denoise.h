@@ -11,7 +11,8 @@
 
 KERNELS_BEGIN
 
-// The plane that a neighbour must lie in. Its distance from it, in tolerances, is linear in its depth and its offset in pixels.
+// The plane that a neighbour must lie in. Its distance from it, in tolerances, is linear in its depth and its offset in
+// pixels.
 struct Plane {
   Vec3 normal;
   Float constant;
@@ -71,7 +72,8 @@ KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
   change = select(depth > 0.0f, change, 0.0f);
   Vec4 result = load4(p.radiance, at) +
                 Vec4(unpack_radiance(load_bits(noisy, at, kNoisyUnblocked)), -unpack_unorm(own, 24, 8)) * change;
-  store4(p.radiance, at, select(change != 0.0f, Vec4(max(Vec3(result), 0.0f), saturate(result.w)), load4(p.radiance, at)));
+  store4(p.radiance, at,
+         select(change != 0.0f, Vec4(max(Vec3(result), 0.0f), saturate(result.w)), load4(p.radiance, at)));
 }
 
 KERNEL void denoise(IN(DenoiseParams) p, Pixel at) {

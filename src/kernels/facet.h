@@ -18,7 +18,9 @@ KERNEL void put3(INOUT(FacetSlots) facet, int field, IN(Vec3) v) {
   put(facet, field + 2, v.z);
 }
 
-KERNEL void put_ramp(INOUT(FacetSlots) facet, int field, Float a, Float b, Float c) { put3(facet, field, Vec3(a, b - a, c - a)); }
+KERNEL void put_ramp(INOUT(FacetSlots) facet, int field, Float a, Float b, Float c) {
+  put3(facet, field, Vec3(a, b - a, c - a));
+}
 
 KERNEL void put_ramp3(INOUT(FacetSlots) facet, int field, IN(Vec3) a, IN(Vec3) b, IN(Vec3) c) {
   put_ramp(facet, field, a.x, b.x, c.x);
@@ -31,7 +33,9 @@ KERNEL void put_uvs(INOUT(FacetSlots) facet, int field, IN(Ramp2) uvs) {
   put3(facet, field + 3, Vec3(uvs.origin.y, uvs.to_b.y, uvs.to_c.y));
 }
 
-KERNEL Vec3 get3(IN(Facet) facet, int field) { return Vec3(get(facet, field), get(facet, field + 1), get(facet, field + 2)); }
+KERNEL Vec3 get3(IN(Facet) facet, int field) {
+  return Vec3(get(facet, field), get(facet, field + 1), get(facet, field + 2));
+}
 
 KERNEL Float ramp_at(IN(Facet) facet, int field, IN(Vec2) weights) {
   return fma(get(facet, field + 1), weights.x, fma(get(facet, field + 2), weights.y, get(facet, field)));
@@ -101,31 +105,37 @@ KERNEL void set_up_facet(IN(Visible) visible, Uint part, Uint triangle, IN(Vec2)
   Float mirror = select(has_flag(flags, kPartMirrored), -1.0f, 1.0f);
   Float side = select(has_flag(flags, kPartDoubleSided) && edges.winding * mirror > 0.0f, -1.0f, 1.0f);
   Float outward = mirror * side;
-  Basis normals = Basis(cross(axes.y, axes.z) * outward, cross(axes.z, axes.x) * outward, cross(axes.x, axes.y) * outward);
+  Basis normals =
+      Basis(cross(axes.y, axes.z) * outward, cross(axes.z, axes.x) * outward, cross(axes.x, axes.y) * outward);
   Vec3 face = safe_normalize(apply(normals, cross(b - a, c - a)));
   put(facet, kFacetFaceNormal, as_float(pack_direction(face)));
   put_ramp3(facet, kFacetNormal, corner_normal(normals, corners.a, face), corner_normal(normals, corners.b, face),
             corner_normal(normals, corners.c, face));
 
   Float scale = column_x.w;
-  put(facet, kFacetRounding, (max_component(max(abs(a), max(abs(b), abs(c)))) * scale + column_y.w) * kRelativeRounding);
+  put(facet, kFacetRounding,
+      (max_component(max(abs(a), max(abs(b), abs(c)))) * scale + column_y.w) * kRelativeRounding);
   put3(facet, kFacetBulge,
        Vec3(bulge(corners.a, corners.b), bulge(corners.a, corners.c), bulge(corners.b, corners.c)) * (scale * side));
   put_uvs(facet, kFacetUvs, first_uvs(corners));
 
   if (any_lane(has_flag(flags, kPartHasTangents))) {
-    Attribute tangents = fetch_attribute(scene.tangents, corners, FETCH_MEMBER(scene.parts, part, tangent_offset), has_flag(flags, kPartHasTangents));
-    put_ramp3(facet, kFacetTangent, apply(axes, Vec3(tangents.a) * side), apply(axes, Vec3(tangents.b) * side), apply(axes, Vec3(tangents.c) * side));
+    Attribute tangents = fetch_attribute(scene.tangents, corners, FETCH_MEMBER(scene.parts, part, tangent_offset),
+                                         has_flag(flags, kPartHasTangents));
+    put_ramp3(facet, kFacetTangent, apply(axes, Vec3(tangents.a) * side), apply(axes, Vec3(tangents.b) * side),
+              apply(axes, Vec3(tangents.c) * side));
     put(facet, kFacetHandedness, tangents.a.w * outward);
   }
   if (any_lane(has_flag(flags, kPartHasColors))) {
-    Attribute colors = fetch_attribute(scene.colors, corners, FETCH_MEMBER(scene.parts, part, color_offset), has_flag(flags, kPartHasColors));
+    Attribute colors = fetch_attribute(scene.colors, corners, FETCH_MEMBER(scene.parts, part, color_offset),
+                                       has_flag(flags, kPartHasColors));
     put_ramp3(facet, kFacetColor, Vec3(colors.a), Vec3(colors.b), Vec3(colors.c));
     put_ramp(facet, kFacetColor + 9, colors.a.w, colors.b.w, colors.c.w);
   }
   if (any_lane(has_flag(flags, kPartHasSecondUvs))) {
     put_uvs(facet, kFacetSecondUvs,
-            second_uvs(fetch_attribute(scene.second_uvs, corners, FETCH_MEMBER(scene.parts, part, second_uv_offset), has_flag(flags, kPartHasSecondUvs))));
+            second_uvs(fetch_attribute(scene.second_uvs, corners, FETCH_MEMBER(scene.parts, part, second_uv_offset),
+                                       has_flag(flags, kPartHasSecondUvs))));
   }
 }
 

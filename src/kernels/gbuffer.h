@@ -14,7 +14,8 @@ KERNEL Uint load_shading_model(Image gbuffer, Pixel at) { return load_bits(gbuff
 KERNEL Bool receives_light(Uint model) { return model == kShadingLit || model == kShadingShadowCatcher; }
 
 KERNEL Uint pack_material(Float roughness, Float metallic, Float occlusion, float specular, uint model) {
-  return pack_unorm(roughness, 0, 8) | pack_unorm(metallic, 8, 8) | pack_unorm(occlusion, 16, 6) | (uint(specular * 63.0f + 0.5f) << 22 | model << 28);
+  return pack_unorm(roughness, 0, 8) | pack_unorm(metallic, 8, 8) | pack_unorm(occlusion, 16, 6) |
+         (uint(specular * 63.0f + 0.5f) << 22 | model << 28);
 }
 
 struct Finish {

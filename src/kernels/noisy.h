@@ -18,7 +18,8 @@ struct LightSums {
 };
 
 KERNEL LightSums load_sums(Image sums, Pixel at) {
-  return LightSums(load3(sums, at), load(sums, at, kSumWeight), load(sums, at, kSumSeen), load(sums, at, kSumCaught), load(sums, at, kSumPenumbra));
+  return LightSums(load3(sums, at), load(sums, at, kSumWeight), load(sums, at, kSumSeen), load(sums, at, kSumCaught),
+                   load(sums, at, kSumPenumbra));
 }
 
 KERNEL void add_sums(Image sums, Pixel at, IN(LightSums) more) {
@@ -32,7 +33,8 @@ KERNEL void add_sums(Image sums, Pixel at, IN(LightSums) more) {
 KERNEL void store_noisy(Image noisy, Pixel at, IN(LightSums) sums) {
   Float visibility = saturate(sums.seen / max(sums.weight, kTiny));
   Float penumbra = saturate(sums.penumbra / max(sums.weight - sums.seen, kTiny));
-  store_bits(noisy, at, kNoisyVisibility, pack_unorm(visibility, 0, 16) | pack_unorm(penumbra, 16, 8) | pack_unorm(saturate(sums.caught), 24, 8));
+  store_bits(noisy, at, kNoisyVisibility,
+             pack_unorm(visibility, 0, 16) | pack_unorm(penumbra, 16, 8) | pack_unorm(saturate(sums.caught), 24, 8));
   store_bits(noisy, at, kNoisyUnblocked, pack_radiance(sums.unblocked));
 }
 

@@ -14,7 +14,8 @@ KERNEL Float surface_opacity(IN(SceneData) scene, IN(Part) part, IN(Corners) cor
   if (material.mask.index != kNoId) {
     Ramp2 uvs = first_uvs(corners);
     if (material.mask.uv_set != 0u) {
-      uvs = second_uvs(fetch_attribute(scene.second_uvs, corners, part.second_uv_offset, (flags & kPartHasSecondUvs) != 0u));
+      uvs = second_uvs(
+          fetch_attribute(scene.second_uvs, corners, part.second_uv_offset, (flags & kPartHasSecondUvs) != 0u));
     }
     alpha *= sample_mask(scene.masks, material.mask.index, map_uv(material.mask, value_at(uvs, weights)));
   }

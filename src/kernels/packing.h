@@ -50,7 +50,8 @@ KERNEL Vec3 unpack_direction(Uint word) {
 
 // The same as dot(v, unpack_direction(word)), but for the lower fields showing in the last place of the upper ones.
 KERNEL Float dot_direction(IN(Vec3) v, Uint word) {
-  return dot(v * (1.0f / (511.0f * 4194304.0f)), Vec3(Float(Int(word << 22)), Float(Int(word << 12)), Float(Int(word << 2))));
+  return dot(v * (1.0f / (511.0f * 4194304.0f)),
+             Vec3(Float(Int(word << 22)), Float(Int(word << 12)), Float(Int(word << 2))));
 }
 
 KERNEL Uint pack_albedo(IN(Vec3) albedo) {

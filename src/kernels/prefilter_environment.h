@@ -10,7 +10,7 @@
 KERNELS_BEGIN
 
 KERNEL void prefilter_environment(IN(PrefilterEnvironmentParams) p, Pixel at) {
-  const float kOpeningRatio = 0.35f;
+  const float kOpeningRatio = 0.5f;
   Vec2 azimuth = unit_circle((Float(pixel_x(at)) + 0.5f) / float(p.size.x) - 0.5f);
   Vec2 polar = unit_circle(Float(pixel_y(at)) * (0.5f / float(p.size.y - 1)));
   Vec3 axis = Vec3(azimuth.x * polar.y, polar.x, azimuth.y * polar.y);

@@ -38,7 +38,8 @@ KERNEL void resolve_materials(IN(ResolveMaterialsParams) p, Pixel at, IN(Facet) 
   store(p.gbuffer, at, kGBufferDepth, depth);
 
   // A share of the pixel covers the rasteriser's snapping, which may put the point behind a neighbouring triangle.
-  Float rounding = get(facet, kFacetRounding) + depth * kRelativeRounding + pixel_size(p.visible.view, depth) * (1.0f / 64.0f);
+  Float rounding =
+      get(facet, kFacetRounding) + depth * kRelativeRounding + pixel_size(p.visible.view, depth) * (1.0f / 64.0f);
   Vec2 w = spot.weights;
   Vec3 bulges = get3(facet, kFacetBulge);
   Float facet_depth = (bulges.x * w.x + bulges.y * w.y) * (1.0f - w.x - w.y) + bulges.z * w.x * w.y;

@@ -40,13 +40,14 @@ KERNEL Blockable direct_light(IN(ShadeParams) p, Pixel at, IN(Brdf) brdf, IN(Foo
 }
 
 // `caught` scales the luminance that falls on the ground into alpha. `floor_weight` gives black surfaces a visibility.
-KERNEL void add_blockable(IN(ShadeParams) p, Image sums, Pixel at, IN(Blockable) light, Float weight, Float caught, Float floor_weight,
-                          Float floor_visibility) {
+KERNEL void add_blockable(IN(ShadeParams) p, Image sums, Pixel at, IN(Blockable) light, Float weight, Float caught,
+                          Float floor_weight, Float floor_visibility) {
   if (!bound(sums)) return;
   Float all_light = luminance(light.unblocked);
   Float both = weight + caught;
-  LightSums more = LightSums(light.unblocked * weight, all_light * both + floor_weight, luminance(light.seen) * both + floor_weight * floor_visibility,
-                             all_light * caught, light.penumbra * both);
+  LightSums more = LightSums(light.unblocked * weight, all_light * both + floor_weight,
+                             luminance(light.seen) * both + floor_weight * floor_visibility, all_light * caught,
+                             light.penumbra * both);
   if (!any_lane(more.weight > 0.0f)) {
     if (p.is_alone != 0u) store_no_light(sums, at);
   } else if (p.is_alone != 0u) {
@@ -75,7 +76,8 @@ KERNEL void shade(IN(ShadeParams) p, Pixel at) {
   Bool receiver = receives_light(model);
   Finish finish = load_finish(p.gbuffer, at);
   Footing footing = load_footing(p.gbuffer, p.view, at);
-  Brdf brdf = make_brdf(finish, -roughly_normalize(field_at(p.view.direction, sample_position(p.view, at))), p.albedo_table);
+  Brdf brdf =
+      make_brdf(finish, -roughly_normalize(field_at(p.view.direction, sample_position(p.view, at))), p.albedo_table);
   Blockable direct = direct_light(p, at, brdf, footing, receiver);
 
   Vec3 glossy = brdf.specular_albedo * environment_glossy(p.environment, dominant_reflection(brdf), finish.roughness);

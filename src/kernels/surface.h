@@ -7,15 +7,19 @@
 KERNELS_BEGIN
 
 KERNEL Spot locate_pixel(IN(Facet) facet) {
-  return locate(EdgeFunctions(get3(facet, kFacetEdges), get3(facet, kFacetEdges + 3), get3(facet, kFacetEdges + 6), 0.0f),
-                offset_from_anchor(facet));
+  return locate(
+      EdgeFunctions(get3(facet, kFacetEdges), get3(facet, kFacetEdges + 3), get3(facet, kFacetEdges + 6), 0.0f),
+      offset_from_anchor(facet));
 }
 
 KERNEL Float depth_at(IN(Facet) facet, IN(Spot) spot) {
-  return clamp(ramp_at(facet, kFacetDepth, spot.unclamped), get(facet, kFacetDepthRange), get(facet, kFacetDepthRange + 1));
+  return clamp(ramp_at(facet, kFacetDepth, spot.unclamped), get(facet, kFacetDepthRange),
+               get(facet, kFacetDepthRange + 1));
 }
 
-KERNEL Vec3 smooth_normal_at(IN(Facet) facet, IN(Spot) spot) { return roughly_normalize(ramp3_at(facet, kFacetNormal, spot.weights)); }
+KERNEL Vec3 smooth_normal_at(IN(Facet) facet, IN(Spot) spot) {
+  return roughly_normalize(ramp3_at(facet, kFacetNormal, spot.weights));
+}
 
 // glTF 2.0, section 3.9.3. `bump` is in tangent space. The result is not unit.
 KERNEL Vec3 mapped_normal_at(IN(Facet) facet, IN(Spot) spot, IN(Vec3) normal, IN(Vec3) bump) {
@@ -23,7 +27,9 @@ KERNEL Vec3 mapped_normal_at(IN(Facet) facet, IN(Spot) spot, IN(Vec3) normal, IN
   if (!any_lane(is_mapped)) return normal;
   Vec3 tangent = ramp3_at(facet, kFacetTangent, spot.weights);
   tangent = roughly_normalize(tangent - normal * dot(normal, tangent));
-  return select(is_mapped, tangent * bump.x + cross(normal, tangent) * (bump.y * get(facet, kFacetHandedness)) + normal * bump.z, normal);
+  return select(is_mapped,
+                tangent * bump.x + cross(normal, tangent) * (bump.y * get(facet, kFacetHandedness)) + normal * bump.z,
+                normal);
 }
 
 struct MaterialSample {
@@ -56,18 +62,19 @@ KERNEL Texel sample_layer(IN(Visible) visible, IN(TextureLayer) layer, IN(Facet)
   Vec2 per_x = change_along(uvs, spot.per_x);
   Vec2 per_y = change_along(uvs, spot.per_y);
   if ((layer.contents & kLayerIsRemapped) != 0u) {
-    Bool exists = has_flag(as_bits(get(facet, kFacetFlags)) | (layer.uv_set == 0u ? kPartHasSecondUvs : 0u), kPartHasSecondUvs);
+    Bool exists =
+        has_flag(as_bits(get(facet, kFacetFlags)) | (layer.uv_set == 0u ? kPartHasSecondUvs : 0u), kPartHasSecondUvs);
     uv = map_uv(layer, select(exists, uv, Vec2(0.0f)));
     per_x = map_change(layer, select(exists, per_x, Vec2(0.0f)));
     per_y = map_change(layer, select(exists, per_y, Vec2(0.0f)));
   }
-  return sample_texture(visible.scene.textures, layer.index, uv, per_x, per_y, visible.footprint_scale, visible.max_anisotropy, lanes);
+  return sample_texture(visible.scene.textures, layer.index, uv, per_x, per_y, visible.filtering, lanes);
 }
 
 KERNEL MaterialSample sample_material(IN(Visible) visible, IN(Batch) batch, IN(Facet) facet, IN(Spot) spot) {
   IN(MaterialData) material = visible.scene.materials.items[batch.material];
-  MaterialSample s = MaterialSample(material.base_color, material.alpha, material.emission, material.metallic, material.roughness,
-                                    1.0f, vec3(0.0f, 0.0f, 1.0f));
+  MaterialSample s = MaterialSample(material.base_color, material.alpha, material.emission, material.metallic,
+                                    material.roughness, 1.0f, vec3(0.0f, 0.0f, 1.0f));
   for (uint i = 0u; i < material.layer_count; ++i) {
     IN(TextureLayer) layer = visible.scene.layers.items[material.first_layer + i];
     Texel texel = sample_layer(visible, layer, facet, spot, batch.lanes);
@@ -83,7 +90,8 @@ KERNEL MaterialSample sample_material(IN(Visible) visible, IN(Batch) batch, IN(F
       // Only x and y of the unit vector are stored, as 128 + 127 * value.
       Vec2 slope = Vec2(texel.data.x, texel.data.y) * (255.0f / 127.0f) - 128.0f / 127.0f;
       Float z_squared = max(1.0f - dot(slope, slope), 1e-4f);
-      s.bump = Vec3(slope.x * material.normal_scale, slope.y * material.normal_scale, z_squared * rough_inversesqrt(z_squared));
+      s.bump = Vec3(slope.x * material.normal_scale, slope.y * material.normal_scale,
+                    z_squared * rough_inversesqrt(z_squared));
     }
   }
 

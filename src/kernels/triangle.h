@@ -37,7 +37,9 @@ struct Ramp2 {
 
 KERNEL Ramp2 make_ramp(IN(Vec2) a, IN(Vec2) b, IN(Vec2) c) { return Ramp2(a, b - a, c - a); }
 KERNEL Vec2 change_along(IN(Ramp2) ramp, IN(Vec2) weights) { return ramp.to_b * weights.x + ramp.to_c * weights.y; }
-KERNEL Vec2 value_at(IN(Ramp2) ramp, IN(Vec2) weights) { return ramp.to_b * weights.x + (ramp.to_c * weights.y + ramp.origin); }
+KERNEL Vec2 value_at(IN(Ramp2) ramp, IN(Vec2) weights) {
+  return ramp.to_b * weights.x + (ramp.to_c * weights.y + ramp.origin);
+}
 
 KERNEL Ramp2 first_uvs(IN(Corners) corners) {
   return make_ramp(Vec2(corners.a.first.w, corners.a.second.w), Vec2(corners.b.first.w, corners.b.second.w),
@@ -52,17 +54,22 @@ struct Attribute {
 };
 
 KERNEL Attribute fetch_attribute(BUFFER(vec4) stream, IN(Corners) corners, Uint offset, Bool exists) {
-  return Attribute(fetch(stream, select(exists, corners.indices.x + offset, 0u)), fetch(stream, select(exists, corners.indices.y + offset, 0u)),
+  return Attribute(fetch(stream, select(exists, corners.indices.x + offset, 0u)),
+                   fetch(stream, select(exists, corners.indices.y + offset, 0u)),
                    fetch(stream, select(exists, corners.indices.z + offset, 0u)));
 }
 
-KERNEL Ramp2 second_uvs(IN(Attribute) uvs) { return make_ramp(Vec2(uvs.a.x, uvs.a.y), Vec2(uvs.b.x, uvs.b.y), Vec2(uvs.c.x, uvs.c.y)); }
+KERNEL Ramp2 second_uvs(IN(Attribute) uvs) {
+  return make_ramp(Vec2(uvs.a.x, uvs.a.y), Vec2(uvs.b.x, uvs.b.y), Vec2(uvs.c.x, uvs.c.y));
+}
 
 KERNEL Vec2 map_change(IN(TextureLayer) layer, IN(Vec2) uv) {
   return Vec2(uv.x * layer.to_u.x + uv.y * layer.to_u.y, uv.x * layer.to_v.x + uv.y * layer.to_v.y);
 }
 
-KERNEL Vec2 map_uv(IN(TextureLayer) layer, IN(Vec2) uv) { return map_change(layer, uv) + vec2(layer.to_u.z, layer.to_v.z); }
+KERNEL Vec2 map_uv(IN(TextureLayer) layer, IN(Vec2) uv) {
+  return map_change(layer, uv) + vec2(layer.to_u.z, layer.to_v.z);
+}
 
 // Edge functions in homogeneous coordinates (Olano and Greer, 1997): perspective-correct, with exact derivatives, and
 // valid for corners behind the eye. Each is linear in (x, y, 1), in pixels from an anchor.
@@ -79,7 +86,8 @@ KERNEL Vec3 seen_from(IN(Vec2) anchor, IN(Vec4) row_x, IN(Vec4) row_y, IN(Vec4) 
 }
 
 // The rows are a Projection's. The anchor must be near the pixels, or small triangles lose their precision.
-KERNEL EdgeFunctions edge_functions(IN(Vec2) anchor, IN(Vec4) row_x, IN(Vec4) row_y, IN(Vec4) row_w, IN(Corners) corners) {
+KERNEL EdgeFunctions edge_functions(IN(Vec2) anchor, IN(Vec4) row_x, IN(Vec4) row_y, IN(Vec4) row_w,
+                                    IN(Corners) corners) {
   Vec3 a = seen_from(anchor, row_x, row_y, row_w, corners.a.first);
   Vec3 to_b = seen_from(anchor, row_x, row_y, row_w, corners.b.first) - a;
   Vec3 to_c = seen_from(anchor, row_x, row_y, row_w, corners.c.first) - a;

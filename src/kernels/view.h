@@ -21,7 +21,9 @@ KERNEL Vec3 point_at(IN(View) view, IN(Vec2) position, Float depth) {
 
 KERNEL Float pixel_size(IN(View) view, Float depth) { return depth * view.size_growth + view.size_at_eye; }
 
-KERNEL Float apply_row(IN(Vec4) row, IN(Vec3) point) { return fma(point.x, row.x, fma(point.y, row.y, fma(point.z, row.z, row.w))); }
+KERNEL Float apply_row(IN(Vec4) row, IN(Vec3) point) {
+  return fma(point.x, row.x, fma(point.y, row.y, fma(point.z, row.z, row.w)));
+}
 
 KERNELS_END
 #endif

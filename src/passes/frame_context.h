@@ -41,6 +41,7 @@ struct FrameContext {
 struct Sample {
   ivec2 jitter;
   Sampling sampling;
+  float level_dither;  // see TextureFilter
 };
 
 }  // namespace svetlo

@@ -9,6 +9,8 @@ namespace {
 // Peeling normally ends long before, when the layers run out or nothing more shows through them.
 constexpr int kMaxBlendedLayers = 256;
 constexpr int kTemporalPhases = 8;
+// With fewer, the steps between mip levels would show.
+constexpr int kSamplesForDither = 8;
 
 Sample choose_sample(const FrameContext& frame, int index) {
   ivec2 jitter(0);
@@ -17,9 +19,14 @@ Sample choose_sample(const FrameContext& frame, int index) {
     jitter = over_frames ? jitter_of(static_cast<int>(frame.age % kTemporalPhases), kTemporalPhases)
                          : jitter_of(index, frame.samples);
   }
+  // Evenly spaced, in an order that has nothing to do with the jitter's.
+  const int stratum = index % 2 == 0 ? index / 2 : frame.samples - 1 - index / 2;
+  const float dither =
+      frame.samples < kSamplesForDither ? -1 : (static_cast<float>(stratum) + 0.5F) / static_cast<float>(frame.samples);
   // 0x9E3779B9 keeps the frames of one seed apart from those of the next.
   return {jitter,
-          {static_cast<uint>(index), static_cast<uint>(frame.samples), frame.settings.seed + frame.age * 0x9E3779B9U}};
+          {static_cast<uint>(index), static_cast<uint>(frame.samples), frame.settings.seed + frame.age * 0x9E3779B9U},
+          dither};
 }
 
 void light(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer, ImageId& clearness,
@@ -43,10 +50,10 @@ void add_sample(Graph& graph, const FrameContext& frame, const RasterViews& view
     clearness = fill(graph, 1, 1);
     graph.while_drawing(kMaxBlendedLayers, [&] {
       const ImageId layer = peel_layer(graph, frame, views.blended, sample.jitter, solid, clearness);
-      light(graph, frame, sample, resolve_materials(graph, frame, sample.jitter, layer, true), clearness, sums);
+      light(graph, frame, sample, resolve_materials(graph, frame, sample, layer, true), clearness, sums);
     });
   }
-  GBuffer gbuffer = resolve_materials(graph, frame, sample.jitter, solid, false);
+  GBuffer gbuffer = resolve_materials(graph, frame, sample, solid, false);
   if (frame.has_ground) add_ground(graph, frame, sample.jitter, gbuffer);
   light(graph, frame, sample, gbuffer, clearness, sums);
 }

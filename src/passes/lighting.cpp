@@ -24,9 +24,11 @@ bool denoises_ambient(const FrameContext& frame) { return denoises(frame) && fra
 Sums use_sums(PassBuilder& pass, const FrameContext& frame, SumImages& sums) {
   if (sums.has_one_layer) {
     return {pass.create(sums.radiance, 4), pass.create_if(denoises_direct(frame), sums.direct, kNoisyChannels),
-            pass.create_if(denoises_ambient(frame), sums.ambient, kNoisyChannels), pass.create_if(sums.needs_guide, sums.guide, kGuideChannels)};
+            pass.create_if(denoises_ambient(frame), sums.ambient, kNoisyChannels),
+            pass.create_if(sums.needs_guide, sums.guide, kGuideChannels)};
   }
-  return {pass.modify(sums.radiance), pass.modify(sums.direct), pass.modify(sums.ambient), pass.modify(sums.guide), pass.modify(sums.guide_weight)};
+  return {pass.modify(sums.radiance), pass.modify(sums.direct), pass.modify(sums.ambient), pass.modify(sums.guide),
+          pass.modify(sums.guide_weight)};
 }
 
 }  // namespace

@@ -7,8 +7,10 @@ namespace {
 
 // Jittered samples integrate over the pixel themselves, so each may filter less. Going below a half would read four
 // times the texels again for little gain.
-float footprint_scale(const FrameContext& frame) {
-  return frame.settings.aa == Settings::Aa::kOff ? 1 : std::max(1 / std::sqrt(static_cast<float>(frame.samples)), 0.5F);
+TextureFilter texture_filter(const FrameContext& frame, const Sample& sample) {
+  const float scale =
+      frame.settings.aa == Settings::Aa::kOff ? 1 : std::max(1 / std::sqrt(static_cast<float>(frame.samples)), 0.5F);
+  return {scale, frame.settings.anisotropy.value_or(frame.is_realtime() ? 1 : 8), sample.level_dither};
 }
 
 RasterParams raster_params(const FrameContext& frame, uint32_t raster_view, ivec2 jitter, float min_opacity) {
@@ -39,12 +41,12 @@ ImageId peel_layer(Graph& graph, const FrameContext& frame, uint32_t raster_view
   return visibility;
 }
 
-GBuffer resolve_materials(Graph& graph, const FrameContext& frame, ivec2 jitter, ImageId visibility, bool is_blended) {
+GBuffer resolve_materials(Graph& graph, const FrameContext& frame, const Sample& sample, ImageId visibility,
+                          bool is_blended) {
   GBuffer gbuffer;
   PassBuilder pass = graph.add_pass("materials");
   pass.run(ResolveMaterialsParams{
-      .visible = {frame.scene.data(), frame.view(jitter), pass.read(visibility), footprint_scale(frame),
-                  frame.settings.anisotropy.value_or(frame.is_realtime() ? 1 : 8)},
+      .visible = {frame.scene.data(), frame.view(sample.jitter), pass.read(visibility), texture_filter(frame, sample)},
       .gbuffer = pass.create(gbuffer.packed, kGBufferChannels),
       .emission = pass.create_if(frame.scene.has_emission(), gbuffer.emission, 3),
       .opacity = pass.create_if(is_blended, gbuffer.opacity, 1),
@@ -70,7 +72,7 @@ Labels render_labels(Graph& graph, const FrameContext& frame, std::span<const Ao
   PassBuilder pass = graph.add_pass("labels");
   pass.run(ResolveLabelsParams{
       // The texture filter is fixed, since labels do not depend on settings.
-      .visible = {frame.scene.data(), frame.view(), pass.read(visibility), 1, 1},
+      .visible = {frame.scene.data(), frame.view(), pass.read(visibility), {1, 1, -1}},
       .depth = pass.create_if(wanted(Aov::kDepth), labels.depth, 1),
       .normal = pass.create_if(wanted(Aov::kNormal), labels.normal, 3),
       .instance = pass.create_if(wanted(Aov::kInstance), labels.instance, 1),

@@ -18,7 +18,8 @@ struct GBuffer {
   ImageId opacity;   // null for solid surfaces
 };
 
-GBuffer resolve_materials(Graph& graph, const FrameContext& frame, ivec2 jitter, ImageId visibility, bool is_blended);
+GBuffer resolve_materials(Graph& graph, const FrameContext& frame, const Sample& sample, ImageId visibility,
+                          bool is_blended);
 
 void add_ground(Graph& graph, const FrameContext& frame, ivec2 jitter, GBuffer& gbuffer);
 

@@ -1,5 +1,8 @@
 find_package(OpenEXR 3.1 REQUIRED)
 
+add_library(io_test_support STATIC support.cpp)
+target_link_libraries(io_test_support PUBLIC svetlo_io GTest::gmock GTest::gtest_main PkgConfig::deflate)
+
 add_executable(io_tests
   environment_test.cpp
   exr_test.cpp
@@ -12,9 +15,6 @@ add_executable(io_tests
   gltf_scene_test.cpp
   image_test.cpp
   nerf_cameras_test.cpp
-  support.cpp
   tangents_test.cpp)
-target_compile_definitions(io_tests PRIVATE SVETLO_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
-target_link_libraries(io_tests PRIVATE
-  svetlo_geometry svetlo_io GTest::gmock GTest::gtest_main OpenEXR::OpenEXR PkgConfig::deflate PkgConfig::spng PkgConfig::turbojpeg)
+target_link_libraries(io_tests PRIVATE io_test_support svetlo_geometry OpenEXR::OpenEXR PkgConfig::spng PkgConfig::turbojpeg)
 gtest_discover_tests(io_tests)

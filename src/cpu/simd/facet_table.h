@@ -25,11 +25,13 @@ struct Facet {
 };
 
 SIMD_INLINE void put(FacetSlots& slots, int field, Float value) {
-  for (int i = 0; i < kRegisters; ++i) native::Store(register_of(value.v, i), RegisterTag(), slots.windows[i].fields[field]);
+  for (int i = 0; i < kRegisters; ++i)
+    native::Store(register_of(value.v, i), RegisterTag(), slots.windows[i].fields[field]);
 }
 
 SIMD_INLINE Float get(const Facet& facet, int field) {
-  const auto row = from_registers([&](int i) SIMD_LAMBDA { return native::Load(RegisterTag(), facet.windows[i]->fields[field]); });
+  const auto row =
+      from_registers([&](int i) SIMD_LAMBDA { return native::Load(RegisterTag(), facet.windows[i]->fields[field]); });
   return hn::TableLookupLanes(row, hn::IndicesFromVec(FloatTag(), facet.slot.v));
 }
 

@@ -17,7 +17,8 @@ SIMD_INLINE native::Vec<Tag> load_runs(Tag tag, const Address& address, int firs
     return native::LoadU(tag, address(first));
   } else {
     const native::Half<Tag> half;
-    return native::Combine(tag, load_runs<Words>(half, address, first + kWidth / 2), load_runs<Words>(half, address, first));
+    return native::Combine(tag, load_runs<Words>(half, address, first + kWidth / 2),
+                           load_runs<Words>(half, address, first));
   }
 }
 
@@ -55,7 +56,8 @@ class Gather {
 
   [[nodiscard]] SIMD_INLINE Vec4 four_words() const {
     const auto row = [&](int lane) SIMD_LAMBDA {
-      return Float(from_registers([&](int i) SIMD_LAMBDA { return load_runs<4>(RegisterTag(), *this, i * kRegisterLanes + lane); }));
+      return Float(from_registers(
+          [&](int i) SIMD_LAMBDA { return load_runs<4>(RegisterTag(), *this, i * kRegisterLanes + lane); }));
     };
     return transpose_quads({row(0), row(1), row(2), row(3)});
   }
@@ -80,7 +82,8 @@ class Gather {
       tail = from_registers([&](int i) SIMD_LAMBDA { return native::LoadU(RegisterTag(), (*this)(4 * i + lane) + 4); });
     } else {
       const auto runs = [&](int first) SIMD_LAMBDA {
-        return from_registers([&](int i) SIMD_LAMBDA { return load_runs<8>(RegisterTag(), *this, i * kRegisterLanes + first); });
+        return from_registers(
+            [&](int i) SIMD_LAMBDA { return load_runs<8>(RegisterTag(), *this, i * kRegisterLanes + first); });
       };
       const auto even = runs(lane);
       const auto odd = runs(lane + 4);
@@ -109,7 +112,9 @@ struct Vec3Pair {
 };
 
 /// An element and the next.
-SIMD_INLINE Vec4Pair fetch_pair(Buffer<vec4> buffer, Uint index) { return Gather<16>(buffer.items, index).eight_words(); }
+SIMD_INLINE Vec4Pair fetch_pair(Buffer<vec4> buffer, Uint index) {
+  return Gather<16>(buffer.items, index).eight_words();
+}
 
 /// The same. It reads into a third element, so the buffer needs one to spare.
 SIMD_INLINE Vec3Pair fetch_pair3(Buffer<vec3> buffer, Uint index) {
@@ -131,7 +136,8 @@ SIMD_INLINE Uint fetch_member(const Record* /*records*/, const uint* first, Uint
 
 SIMD_INLINE Int look_up(const SmallTable& table, Int index) {
   if constexpr (kRegisterLanes == kSmallTableSize) {
-    const auto row = from_registers([&](int) SIMD_LAMBDA { return native::LoadU(native::ScalableTag<int32_t>(), table.values); });
+    const auto row =
+        from_registers([&](int) SIMD_LAMBDA { return native::LoadU(native::ScalableTag<int32_t>(), table.values); });
     return hn::TableLookupLanes(row, hn::IndicesFromVec(IntTag(), index.v));
   } else {
     return hn::GatherIndex(IntTag(), table.values, index.v);

@@ -73,7 +73,8 @@ class FragmentQueue {
     });
     const Part& part = params_.scene.parts.items[part_];
     keep_if([&](Int place, Float /*key*/, Uint triangle) SIMD_LAMBDA {
-      return pixel_opacity(params_.scene, params_.view, part, triangle, (place & 0xFF) + origin_.x, (place >> 8) + origin_.y) >= params_.min_opacity;
+      return pixel_opacity(params_.scene, params_.view, part, triangle, (place & 0xFF) + origin_.x,
+                           (place >> 8) + origin_.y) >= params_.min_opacity;
     });
   }
 

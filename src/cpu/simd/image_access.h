@@ -40,7 +40,8 @@ SIMD_INLINE void store_bits_if(Bool condition, Image image, Pixel at, int channe
 /// True only if every pixel up to four away `is_inside`.
 SIMD_INLINE bool is_well_inside(Pixel at) {
   const ivec2 first = at.tile->origin + ivec2(at.x, at.strip * kStripRows);
-  return first.x >= 4 && first.y >= 4 && first.x + kBlockColumns + 4 <= at.tile->picture.x && first.y + kStripRows + 4 <= at.tile->picture.y;
+  return first.x >= 4 && first.y >= 4 && first.x + kBlockColumns + 4 <= at.tile->picture.x &&
+         first.y + kStripRows + 4 <= at.tile->picture.y;
 }
 
 SIMD_INLINE Bool is_inside(Pixel at, int dx, int dy) {

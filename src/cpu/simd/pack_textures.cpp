@@ -42,19 +42,32 @@ SIMD_INLINE void store_texels(const Texture& texture, uint32_t* row, int x, int 
   if (!is_whole) std::memcpy(row + x * texture.words, tail, sizeof(uint32_t) * (width - x) * texture.words);
 }
 
+// The same as texel_pair for consecutive pairs, without its gathers.
 template <int Words>
-SIMD_INLINE void reduce_rows(const Texture& texture, int level, bool is_cut_out, int first_row, int end_row) {
+SIMD_INLINE UVec4 consecutive_pairs(const uint32_t* texels) {
+  UVec4 pair{0U, 0U, 0U, 0U};
+  if constexpr (Words == 2) {
+    hn::LoadInterleaved4(UintTag(), texels, pair.x.v, pair.y.v, pair.z.v, pair.w.v);
+  } else {
+    hn::LoadInterleaved2(UintTag(), texels, pair.x.v, pair.z.v);
+  }
+  return pair;
+}
+
+// A bilinear lookup at each texel's centre: a box filter where the size `Halves`, and no drift where it is odd.
+template <int Words, bool Halves>
+void reduce_rows(const Texture& texture, int level, bool is_cut_out, int first_row, int end_row) {
   const Size size = texture.level_size(level);
   for (int y = first_row; y < end_row; ++y) {
     for (int x = 0; x < size.width; x += kLanes) {
-      // A bilinear lookup at the texel's centre: a box filter where the size is even, and no drift where it is odd.
       const Vec2 centre((Float(min(lane_index() + x, size.width - 1)) + 0.5F) / static_cast<float>(size.width),
                         (static_cast<float>(y) + 0.5F) / static_cast<float>(size.height));
-      const Footprint footprint = footprint_at(texture, level - 1, centre);
+      const Footprint footprint = Halves ? Footprint{.fraction = Vec2(0.5F)} : footprint_at(texture, level - 1, centre);
       TexelSum sum = TexelSum::zero();
       Float total = 0.0F;
       for (int row = 0; row < 2; ++row) {
-        const UVec4 pair = texel_pair<Words>(texture, footprint.first + Uint(footprint.pitch * row));
+        const UVec4 pair = Halves ? consecutive_pairs<Words>(texture.row(level - 1, 2 * y + row) + 2 * Words * x)
+                                  : texel_pair<Words>(texture, footprint.first + Uint(footprint.pitch * row));
         const Float row_weight = row == 0 ? 1.0F - footprint.fraction.y : footprint.fraction.y;
         const Float right = row_weight * footprint.fraction.x;
         const Float left = row_weight - right;
@@ -107,11 +120,12 @@ void pack_texture_rows(const Texture& texture, const TextureSources& sources, in
 }
 
 void reduce_texture_rows(const Texture& texture, int level, bool is_cut_out, int first_row, int end_row) {
-  if (texture.words == 2) {
-    reduce_rows<2>(texture, level, is_cut_out, first_row, end_row);
-  } else {
-    reduce_rows<1>(texture, level, is_cut_out, first_row, end_row);
-  }
+  const Size size = texture.level_size(level);
+  const bool halves =
+      texture.level_size(level - 1) == Size{2 * size.width, 2 * size.height} && size.width % kLanes == 0;
+  const auto reduce = texture.words == 2 ? (halves ? reduce_rows<2, true> : reduce_rows<2, false>)
+                                         : (halves ? reduce_rows<1, true> : reduce_rows<1, false>);
+  reduce(texture, level, is_cut_out, first_row, end_row);
 }
 
 SIMD_END

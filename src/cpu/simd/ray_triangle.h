@@ -64,6 +64,19 @@ SIMD_INLINE Crossing cross_triangle(const ShearedRay& ray, const Triangle& trian
   return {edges, min(edges.x, min(edges.y, edges.z)) >= 0.0F || max(edges.x, max(edges.y, edges.z)) <= 0.0F};
 }
 
+/// The weighted mean of the corners' heights above the origin, not yet divided by the weights' sum.
+SIMD_INLINE Float scaled_height(const ShearedRay& ray, const Triangle& triangle, const Crossing& crossing) {
+  return dot(crossing.edges, Vec3(triangle.a.z, triangle.b.z, triangle.c.z) - ray.origin_z);
+}
+
+/// False only where resolve_crossing would find no hit, whatever the reach.
+SIMD_INLINE Bool crosses_ahead(const ShearedRay& ray, const Triangle& triangle) {
+  const Crossing crossing = cross_triangle(ray, triangle);
+  const Float sum = crossing.edges.x + crossing.edges.y + crossing.edges.z;
+  return crossing.inside &&
+         Int(as_bits(scaled_height(ray, triangle, crossing)) ^ as_bits(sum) ^ as_bits(ray.inverse_z)) > -1;
+}
+
 struct TriangleHit {
   Bool valid;
   Float distance;
@@ -74,9 +87,8 @@ SIMD_INLINE TriangleHit resolve_crossing(const ShearedRay& ray, const Triangle& 
                                          Float reach, Uint tag, const RayOptions& options) {
   const Float sum = crossing.edges.x + crossing.edges.y + crossing.edges.z;
   const Float inverse = 1.0F / sum;
-  const Vec3 heights = Vec3(triangle.a.z, triangle.b.z, triangle.c.z) - ray.origin_z;
   // A triangle seen edge-on gives NaN, which fails the comparisons.
-  const Float distance = dot(crossing.edges, heights) * inverse * ray.inverse_z;
+  const Float distance = scaled_height(ray, triangle, crossing) * inverse * ray.inverse_z;
   Bool valid =
       crossing.inside && distance > 0.0F && distance < reach && (tag & (uint32_t{options.mask} << kTagMaskShift)) != 0U;
   if (options.cull != Cull::kNothing) {

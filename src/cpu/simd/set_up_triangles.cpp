@@ -47,18 +47,18 @@ class ClusterSetup {
   }
 
  private:
-  [[nodiscard]] SIMD_INLINE UVec4 vertex(Uint index) const {
-    return as_bits(gather_quads<16>(vertices_, index));
-  }
+  [[nodiscard]] SIMD_INLINE UVec4 vertex(Uint index) const { return as_bits(gather_quads<16>(vertices_, index)); }
 
   SIMD_INLINE void transform_vertices() {
     const Projection& rows = view_.projections[part_.instance];
     const int count = static_cast<int>(cluster_.vertex_count);
     const float* points = &geometry_.cluster_points[size_t{3} * cluster_.first_vertex];
     for (int i = 0; i < 3 * count; i += 16) __builtin_prefetch(points + i);
-    for (uint32_t i = 0; i < cluster_.triangle_count; i += 16) __builtin_prefetch(&geometry_.cluster_corners[cluster_.first_triangle + i]);
+    for (uint32_t i = 0; i < cluster_.triangle_count; i += 16)
+      __builtin_prefetch(&geometry_.cluster_corners[cluster_.first_triangle + i]);
     for (int first = 0; first < count; first += kLanes) {
-      const Vec3 point(load_lanes(points + first), load_lanes(points + count + first), load_lanes(points + 2 * count + first));
+      const Vec3 point(load_lanes(points + first), load_lanes(points + count + first),
+                       load_lanes(points + 2 * count + first));
       const Float values[4] = {apply_row(rows.x, point), apply_row(rows.y, point), apply_row(rows.w, point),
                                apply_row(rows.depth, point)};
       for (int row = 0; row < 4; ++row) store_lanes(projected_[row] + first, values[row]);
@@ -121,9 +121,8 @@ class ClusterSetup {
     const ClippedPolygon polygon = clip_triangle(corners, view_);
     VertexRecord fan[std::tuple_size_v<decltype(polygon.corners)>] = {};
     for (int i = 0; i < polygon.count; ++i) fan[i].screen = polygon.corners[i];
-    const auto corner = [&](Int index) SIMD_LAMBDA {
-      return as_bits(gather_quads<16>(fan, Uint(min(index, polygon.count - 1))));
-    };
+    const auto corner = [&](Int index)
+                            SIMD_LAMBDA { return as_bits(gather_quads<16>(fan, Uint(min(index, polygon.count - 1)))); };
     for (int first = 0; first < polygon.count - 2; first += kLanes) {
       add(corner(0), corner(lane_index() + (first + 1)), corner(lane_index() + (first + 2)), triangle,
           first_lanes(polygon.count - 2 - first));

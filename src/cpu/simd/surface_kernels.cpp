@@ -30,7 +30,8 @@ class BandFacets {
   [[nodiscard]] SIMD_INLINE Facet at(int x, int strip) const {
     const int first = index_of(x, strip);
     Facet facet{.slot = load_lanes(slots_ + first),
-                .offset = {Float((lane_index() >> 2) + (x - anchor_.x)), Float((lane_index() & 3) + (strip * kStripRows - anchor_.y))}};
+                .offset = {Float((lane_index() >> 2) + (x - anchor_.x)),
+                           Float((lane_index() & 3) + (strip * kStripRows - anchor_.y))}};
     for (int i = 0; i < kRegisters; ++i) facet.windows[i] = windows_ + window_of_[first / kRegisterLanes + i];
     return facet;
   }
@@ -39,7 +40,9 @@ class BandFacets {
   using Tag = native::ScalableTag<uint32_t>;
   using Words = native::Vec<Tag>;
 
-  [[nodiscard]] SIMD_INLINE int index_of(int x, int strip) const { return ((strip - first_strip_) * kTileSide + x) * kStripRows; }
+  [[nodiscard]] SIMD_INLINE int index_of(int x, int strip) const {
+    return ((strip - first_strip_) * kTileSide + x) * kStripRows;
+  }
 
   template <class Mask>
   SIMD_INLINE static uint32_t bits(Mask mask) {
@@ -53,7 +56,8 @@ class BandFacets {
       const Part& part = scene.parts.items[parts_[slot / kRegisterLanes][slot % kRegisterLanes]];
       for (int corner = 0; corner < 3; ++corner) {
         __builtin_prefetch(&scene.vertices.items[size_t{2} * vertices[corner]]);
-        if ((part.flags & kPartHasTangents) != 0) __builtin_prefetch(&scene.tangents.items[vertices[corner] + part.tangent_offset]);
+        if ((part.flags & kPartHasTangents) != 0)
+          __builtin_prefetch(&scene.tangents.items[vertices[corner] + part.tangent_offset]);
       }
     }
   }
@@ -69,8 +73,10 @@ class BandFacets {
     const auto close_window = [&]() SIMD_LAMBDA {
       // Spare slots repeat the first, so that every lane is valid.
       const auto is_spare = native::Eq(open_parts, none);
-      native::Store(native::IfThenElse(is_spare, native::Set(tag, native::GetLane(open_parts)), open_parts), tag, parts_[window]);
-      native::Store(native::IfThenElse(is_spare, native::Set(tag, native::GetLane(open_triangles)), open_triangles), tag, triangles_[window]);
+      native::Store(native::IfThenElse(is_spare, native::Set(tag, native::GetLane(open_parts)), open_parts), tag,
+                    parts_[window]);
+      native::Store(native::IfThenElse(is_spare, native::Set(tag, native::GetLane(open_triangles)), open_triangles),
+                    tag, triangles_[window]);
     };
 
     for (int strip = first_strip_; strip < end_strip; ++strip) {

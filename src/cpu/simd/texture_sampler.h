@@ -116,7 +116,9 @@ SIMD_INLINE void add_bilinear(TexelSum& sum, const Texture& texture, const Footp
 // Trilinear probes along the footprint's longer axis, as the Vulkan specification describes anisotropic filtering.
 template <int Words>
 SIMD_INLINE Texel filter_texture(const Texture& texture, const Vec2& uv, const Vec2& per_x, const Vec2& per_y,
-                                 float scale, int max_anisotropy, Bool wanted) {
+                                 const TextureFilter& filter, Bool wanted) {
+  const float scale = filter.footprint_scale;
+  const int max_anisotropy = filter.max_anisotropy;
   const Vec2 size{static_cast<float>(texture.size.width) * scale, static_cast<float>(texture.size.height) * scale};
   const Float x_squared = dot(per_x * size, per_x * size);
   const Float y_squared = dot(per_y * size, per_y * size);
@@ -138,8 +140,10 @@ SIMD_INLINE Texel filter_texture(const Texture& texture, const Vec2& uv, const V
 
   // A float's bits are its logarithm to within 0.09; here that is 0.04 of a level.
   const Int lod = clamp(Int(as_bits(width_squared)) - 0x3F800000, 0, (texture.levels - 1) << 24);
-  const Int level = select(wanted, lod >> 24, texture.levels - 1);
-  const Float coarse_share = Float(select(wanted, lod & 0xFFFFFF, 0)) * 0x1p-24F;
+  const bool blends = filter.level_dither < 0;
+  const Int level =
+      select(wanted, (lod + (blends ? 0 : static_cast<int>(filter.level_dither * 0xFFFFFF))) >> 24, texture.levels - 1);
+  const Float coarse_share = Float(select(wanted, lod & (blends ? 0xFFFFFF : 0), 0)) * 0x1p-24F;
   const int level_count = any_lane(coarse_share > 0.0F) ? 2 : 1;
 
   TexelSum sum = TexelSum::zero();
@@ -161,12 +165,12 @@ SIMD_INLINE Texel filter_texture(const Texture& texture, const Vec2& uv, const V
   }
 }
 
-/// Filters over `scale` times the pixel's footprint. Lanes that are not `wanted` may hold anything.
+/// Lanes that are not `wanted` may hold anything.
 SIMD_INLINE Texel sample_texture(TextureTable table, uint index, const Vec2& uv, const Vec2& per_x, const Vec2& per_y,
-                                 float scale, int max_anisotropy, Bool wanted) {
+                                 const TextureFilter& filter, Bool wanted) {
   const Texture& texture = reinterpret_cast<const Texture*>(table.handle.items)[index];
-  if (texture.words == 2) return filter_texture<2>(texture, uv, per_x, per_y, scale, max_anisotropy, wanted);
-  return filter_texture<1>(texture, uv, per_x, per_y, scale, max_anisotropy, wanted);
+  if (texture.words == 2) return filter_texture<2>(texture, uv, per_x, per_y, filter, wanted);
+  return filter_texture<1>(texture, uv, per_x, per_y, filter, wanted);
 }
 
 SIMD_INLINE Float sample_mask(TextureTable table, uint index, const Vec2& uv) {

@@ -59,16 +59,19 @@ SIMD_INLINE Fields prepare(const Vec3& origin, const Vec3& direction) {
   return fields;
 }
 
-// Rays waiting for one kind of step. A step replaces each one's reference by the next.
+// Rays waiting for one kind of step, each with the reference that it has popped and the top of its stack.
 struct alignas(64) Queue {
-  uint32_t rays[kBatchRays + kLanes];
-  uint32_t refs[kBatchRays + kLanes];
+  uint32_t rays[kBatchRays + 16];
+  uint32_t refs[kBatchRays + 16];
+  int32_t tops[kBatchRays + 16];
   int count;
 
-  SIMD_INLINE void push(Uint ray, Uint ref, Bool lanes) {
-    store_compressed(rays + count, ray, lanes);
-    store_compressed(refs + count, ref, lanes);
-    count += std::popcount(lane_bits(lanes));
+  SIMD_INLINE void push(Uint ray, Uint ref, Int top, Bool lanes) {
+    const int end = count;
+    store_compressed(rays + end, ray, lanes);
+    store_compressed(refs + end, ref, lanes);
+    store_compressed(tops + end, top, lanes);
+    count = end + std::popcount(lane_bits(lanes));
   }
 };
 
@@ -96,9 +99,8 @@ class Traversal {
       const Fields fields = prepare(load_vectors(rays.origin, first), load_vectors(rays.direction, first));
       for (int field = 0; field < kFieldCount; ++field) store_lanes(fields_[field] + first, fields[field]);
       const Int ray = lane_index() + first;
-      store_lanes(tops_ + first, ray * stride_ + 1);
       store_lanes(first_part_ + first, subtree.first_part);
-      nodes_.push(Uint(ray), subtree.root, traced);
+      nodes_.push(Uint(ray), subtree.root, ray * stride_ + 1, traced);
     }
     for (int i = 0; i < nodes_.count; ++i) stacks_[nodes_.rays[i] * stride_] = kDone;
   }
@@ -122,18 +124,24 @@ class Traversal {
   [[nodiscard]] SIMD_INLINE int int_field(int index, uint32_t ray) const {
     return std::bit_cast<int>(fields_[index][ray]);
   }
-  SIMD_INLINE uint32_t pop(uint32_t ray) { return stacks_[--tops_[ray]]; }
 
+  // Pops each ray's next reference, and queues the ray for that kind of step.
   void route(Queue& queue) {
     const int count = std::exchange(queue.count, 0);
     for (int first = 0; first < count; first += kLanes) {
-      const Uint ray = load_lanes(queue.rays + first);
-      const Uint ref = load_lanes(queue.refs + first);
-      const Uint kind = select(first_lanes(count - first), ref >> kRefKindShift, uint32_t{kRefDone});
-      nodes_.push(ray, ref, kind == uint32_t{kRefNode});
-      leaves_.push(ray, ref, kind == uint32_t{kRefLeaf});
-      if (!bvh_.instances.empty()) instances_.push(ray, ref, kind == uint32_t{kRefInstance});
+      Bool goes_on = first_lanes(count - first);
+      const Uint ray = select(goes_on, load_lanes(queue.rays + first), 0U);
+      const Int top = select(goes_on, load_lanes(queue.tops + first) - 1, 0);
+      const Uint ref = hn::GatherIndex(UintTag(), stacks_, top.v);
+      if (Kind == Query::kAnyHit && has_stopped_rays_) {
+        goes_on = goes_on && Float(hn::GatherIndex(FloatTag(), hits_.reach, Int(ray).v)) > 0.0F;
+      }
+      const Uint kind = select(goes_on, ref >> kRefKindShift, uint32_t{kRefDone});
+      nodes_.push(ray, ref, top, kind == uint32_t{kRefNode});
+      leaves_.push(ray, ref, top, kind == uint32_t{kRefLeaf});
+      if (!bvh_.instances.empty()) instances_.push(ray, ref, top, kind == uint32_t{kRefInstance});
     }
+    has_stopped_rays_ = false;
   }
 
   void step_nodes() {
@@ -142,7 +150,7 @@ class Traversal {
     for (int i = 0, count = nodes_.count; i < count; ++i) {
       const uint32_t ray = nodes_.rays[i];
       const BvhNode& node = nodes[nodes_.refs[i]];
-      uint32_t* top = stacks + tops_[ray];
+      uint32_t* top = stacks + nodes_.tops[i];
       Float entries[kGroupVectors];
       Bool hit[kGroupVectors];
       Float nearest = kInfinity;
@@ -170,8 +178,7 @@ class Traversal {
         }
       }
       for (int part = 0; part < kGroupVectors; ++part) top = push_children(top, node, part, hit[part]);
-      nodes_.refs[i] = *--top;
-      tops_[ray] = static_cast<int32_t>(top - stacks);
+      nodes_.tops[i] = static_cast<int32_t>(top - stacks);
     }
   }
 
@@ -180,23 +187,41 @@ class Traversal {
     return top + std::popcount(lane_bits(chosen));
   }
 
+  // Calls `visit(ray, sheared ray, leaf, first, triangles)` for each vector of the triangles that entry `i` waits for.
+  SIMD_INLINE void for_triangles(int i, const auto& visit) const {
+    const uint32_t ray = leaves_.rays[i];
+    const BvhLeaf leaf = bvh_.leaf(leaves_.refs[i]);
+    const Axes axes = axes_around(int_field(kMainAxis, ray));
+    const ShearedRay sheared{{field(kSheared, ray), field(kSheared + 1, ray)},
+                             {field(kSheared + 2, ray), field(kSheared + 3, ray)},
+                             field(kSheared + 4, ray),
+                             field(kSheared + 5, ray)};
+    for (int first = 0; first < (kLanes < kMaxLeafTriangles ? leaf.count : 1); first += kLanes) {
+      visit(ray, sheared, leaf, first, load_triangles(leaf, axes, first));
+    }
+  }
+
+  // Most leaves are missed. A first loop with no branch and no division finds the others.
   void step_leaves() {
+    int promising[kBatchRays];
+    int promising_count = 0;
     for (int i = 0, count = leaves_.count; i < count; ++i) {
-      const uint32_t ray = leaves_.rays[i];
-      const BvhLeaf leaf = bvh_.leaf(leaves_.refs[i]);
-      const Axes axes = axes_around(int_field(kMainAxis, ray));
-      const ShearedRay sheared{{field(kSheared, ray), field(kSheared + 1, ray)},
-                               {field(kSheared + 2, ray), field(kSheared + 3, ray)},
-                               field(kSheared + 4, ray),
-                               field(kSheared + 5, ray)};
-      for (int first = 0; first < (kLanes < kMaxLeafTriangles ? leaf.count : 1); first += kLanes) {
-        const Triangle triangles = load_triangles(leaf, axes, first);
-        const TriangleHit hit = resolve_crossing(sheared, triangles, cross_triangle(sheared, triangles),
-                                                 hits_.reach[ray], load_lanes(leaf.tags() + first), options_);
+      uint32_t lanes = 0;
+      for_triangles(i, [&](uint32_t, const ShearedRay& ray, const BvhLeaf& leaf, int first, const Triangle& triangles)
+                           SIMD_LAMBDA {
+                             lanes |= lane_bits(crosses_ahead(ray, triangles)) & ((1U << (leaf.count - first)) - 1);
+                           });
+      promising[promising_count] = i;
+      promising_count += lanes != 0 ? 1 : 0;
+    }
+    for (const int i : std::span(promising, promising_count)) {
+      for_triangles(i, [&](uint32_t index, const ShearedRay& ray, const BvhLeaf& leaf, int first,
+                           const Triangle& triangles) SIMD_LAMBDA {
+        const TriangleHit hit = resolve_crossing(ray, triangles, cross_triangle(ray, triangles), hits_.reach[index],
+                                                 load_lanes(leaf.tags() + first), options_);
         const uint32_t lanes = lane_bits(hit.valid) & ((1U << (leaf.count - first)) - 1);
-        if (lanes != 0) record(ray, leaf, first, lanes, hit);
-      }
-      leaves_.refs[i] = pop(ray);
+        if (lanes != 0) record(index, leaf, first, lanes, hit);
+      });
     }
     if (candidate_count_ > 0) test_candidates();
   }
@@ -230,10 +255,8 @@ class Traversal {
       hits_.distance[ray] = hit.distance;
       hits_.transmittance[ray] *= 1 - opacity;
       if (opacity < 1) return;
-      // A step may be queued already. With no reach it finds nothing, and then pops the end.
       hits_.reach[ray] = -1;
-      tops_[ray] = static_cast<int32_t>(ray) * stride_ + 2;
-      stacks_[tops_[ray] - 1] = kDone;
+      has_stopped_rays_ = true;
     } else if (opacity >= options_.min_opacity) {
       hits_.reach[ray] = hits_.distance[ray] = hit.distance;
       hits_.part[ray] = hit.part;
@@ -279,7 +302,7 @@ class Traversal {
       alignas(64) float moved[6][kLanes] = {};
       for (int lane = 0; lane < count; ++lane) {
         const uint32_t ray = instances_.rays[first + lane];
-        uint32_t& ref = instances_.refs[first + lane];
+        const uint32_t ref = instances_.refs[first + lane];
         const vec4 origin(rays_.origin[0][ray], rays_.origin[1][ray], rays_.origin[2][ray], 1);
         const vec4 direction(rays_.direction[0][ray], rays_.direction[1][ray], rays_.direction[2][ray], 0);
         const BvhInstance* instance = ref == kLeaveInstance ? nullptr : &bvh_.instances[ref & kRefIndexMask];
@@ -290,10 +313,11 @@ class Traversal {
         }
         if (enters) {
           first_part_[ray] = instance->first_part;
+          int32_t& top = instances_.tops[first + lane];
           // Only a node of the top level needs the ray back in the scene's space.
-          if (kind_of(stacks_[tops_[ray] - 1]) == kRefNode) stacks_[tops_[ray]++] = kLeaveInstance;
+          if (kind_of(stacks_[top - 1]) == kRefNode) stacks_[top++] = kLeaveInstance;
+          stacks_[top++] = instance->root;
         }
-        ref = enters ? instance->root : pop(ray);
       }
       const Fields fields = prepare({load_lanes(moved[0]), load_lanes(moved[1]), load_lanes(moved[2])},
                                     {load_lanes(moved[3]), load_lanes(moved[4]), load_lanes(moved[5])});
@@ -312,9 +336,9 @@ class Traversal {
   uint32_t* stacks_;
   int stride_;
   int candidate_count_ = 0;
+  bool has_stopped_rays_ = false;
   // Rows of an odd number of cache lines, so that one ray's fields do not compete for a set.
   alignas(64) float fields_[kFieldCount][kBatchRays + 16];
-  alignas(64) int32_t tops_[kBatchRays];
   alignas(64) uint32_t first_part_[kBatchRays];
   Queue nodes_;
   Queue leaves_;

@@ -43,7 +43,7 @@ const uint kLayerNormal = 4u;              // data x and y
 const uint kLayerOcclusion = 8u;           // data x
 const uint kLayerAlpha = 16u;              // data y
 const uint kLayerMetallicRoughness = 32u;  // data z (roughness) and w
-const uint kLayerIsRemapped = 64u;  // it does not simply use the first texture coordinates
+const uint kLayerIsRemapped = 64u;         // it does not simply use the first texture coordinates
 
 struct TextureLayer {
   uint index;  // in its table, or kNoId
@@ -79,7 +79,7 @@ DECLARE_BUFFER(MaterialData);
 struct SceneData {
   BUFFER(uvec4) triangles;  // three vertices and a spare word
   BUFFER(vec4) vertices;    // two for each: position and u, normal and v
-  BUFFER(vec4) tangents;  // each optional stream starts with its default
+  BUFFER(vec4) tangents;    // each optional stream starts with its default
   BUFFER(vec4) colors;
   BUFFER(vec4) second_uvs;
   BUFFER(Part) parts;

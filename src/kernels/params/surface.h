@@ -26,12 +26,12 @@ const int kFacetDepthRange = 15;  // least and greatest
 const int kFacetFaceNormal = 17;  // packed
 const int kFacetNormal = 18;      // three ramps
 const int kFacetRounding = 27;
-const int kFacetBulge = 28;       // for each edge
-const int kFacetUvs = 31;         // two ramps
-const int kFacetTangent = 37;     // three ramps; this and the rest are defined only where the flags say so
+const int kFacetBulge = 28;    // for each edge
+const int kFacetUvs = 31;      // two ramps
+const int kFacetTangent = 37;  // three ramps; this and the rest are defined only where the flags say so
 const int kFacetHandedness = 46;
-const int kFacetColor = 47;       // four ramps
-const int kFacetSecondUvs = 59;   // two ramps
+const int kFacetColor = 47;      // four ramps
+const int kFacetSecondUvs = 59;  // two ramps
 const int kFacetFields = 65;
 
 // What a surface kernel looks at. Its parameters have a member of this name.
@@ -39,9 +39,7 @@ struct Visible {
   SceneData scene;
   View view;
   Image visibility;
-  float footprint_scale;  // of texture lookups; below 1 when several samples share a pixel
-  int max_anisotropy;
-  uint padding;
+  TextureFilter filtering;
 };
 
 struct ResolveMaterialsParams {

@@ -48,6 +48,14 @@ struct SmallTable {
   int values[kSmallTableSize];
 };
 
+struct TextureFilter {
+  float footprint_scale;  // below 1 when several samples share a pixel
+  int max_anisotropy;
+  // Negative: blend two levels. Else, in [0, 1): take the one level that adding this to the level of detail rounds
+  // down to, so that a pixel's samples make the blend between them for half the lookups.
+  float level_dither;
+};
+
 // A device's own form of the scene's textures, or of its cut-out masks.
 struct TextureTable {
   BUFFER(uint) handle;

@@ -114,11 +114,11 @@ struct Texel {
   vec4 data;
 };
 
-// Anisotropy is a property of the sampler here.
-Texel sample_texture(TextureTable table, uint index, vec2 uv, vec2 per_x, vec2 per_y, float scale, int max_anisotropy,
-                     bool wanted) {
+// Anisotropy is a property of the sampler here, and blending levels costs too little to be worth avoiding.
+Texel sample_texture(TextureTable table, uint index, vec2 uv, vec2 per_x, vec2 per_y, TextureFilter filtering, bool wanted) {
   uint color = table.handle.items[2u * index];
   uint data = table.handle.items[2u * index + 1u];
+  float scale = filtering.footprint_scale;
   return Texel(textureGrad(textures[nonuniformEXT(color)], uv, per_x * scale, per_y * scale).rgb,
                textureGrad(textures[nonuniformEXT(data)], uv, per_x * scale, per_y * scale));
 }

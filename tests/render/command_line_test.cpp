@@ -1,0 +1,173 @@
+// The program, as a user runs it.
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <ranges>
+
+#include "io/file.h"
+#include "io/image.h"
+#include "io/json.h"
+#include "io/support.h"
+
+namespace svetlo {
+namespace {
+
+using testing::UnorderedElementsAre;
+
+class CommandLine : public GltfTest {
+ protected:
+  CommandLine() { put("model.glb", glb()); }
+
+  // Arguments are split at spaces. Runs in the test's folder, and returns the exit status.
+  int run(std::string_view line) {
+    std::vector<std::string> words{SVETLO_PROGRAM};
+    for (const auto word : std::views::split(line, ' ')) words.emplace_back(word.begin(), word.end());
+    std::vector<char*> arguments(words.size() + 1);
+    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+    posix_spawn_file_actions_addopen(&actions, 1, "out.log", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    posix_spawn_file_actions_addopen(&actions, 2, "err.log", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    pid_t child = 0;
+    int status = -1;
+    if (posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ) == 0)
+      waitpid(child, &status, 0);
+    posix_spawn_file_actions_destroy(&actions);
+    out = contents_of(folder / "out.log");
+    err = contents_of(folder / "err.log");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+
+  [[nodiscard]] std::vector<std::string> outputs() const {
+    std::vector<std::string> names;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+      const std::string name = entry.path().lexically_relative(folder);
+      if (entry.is_regular_file() && !name.ends_with(".log") && name != "model.glb") names.push_back(name);
+    }
+    return names;
+  }
+
+  [[nodiscard]] SourceImage picture(const std::string& name) const {
+    return open_image(read_file(folder / name), name);
+  }
+
+  std::string out;
+  std::string err;
+};
+
+TEST_F(CommandLine, AModelAloneGivesAFramedPictureWithAClearBackground) {
+  ASSERT_EQ(run("render model.glb"), 0) << err;
+  ASSERT_THAT(outputs(), ElementsAre("model.png"));
+  EXPECT_EQ(out, "");
+  EXPECT_EQ(picture("model.png").size, (Size{1024, 1024}));
+  const std::vector<uint8_t> bytes = decode_pixels(picture("model.png"));
+  int covered = 0;
+  for (size_t i = 3; i < bytes.size(); i += 4) covered += bytes[i] == 255 ? 1 : 0;
+  EXPECT_EQ(bytes[3], 0);
+  EXPECT_GT(covered, 1024 * 1024 / 4);
+}
+
+TEST_F(CommandLine, OutputsAndFramesGetTheirOwnNames) {
+  ASSERT_EQ(run("render model.glb --size 8x8 --turntable 2 --aov color,depth"), 0) << err;
+  ASSERT_EQ(run("render model.glb --size 8x8 --turntable 2 --aov hdr,normal,instance -o a/{name}.###.npz"), 0) << err;
+  ASSERT_EQ(run("render --size 8x8 --aov depth --aov hdr -o {aov}{frame:02}-{frame}.exr"), 0) << err;
+  EXPECT_THAT(outputs(), UnorderedElementsAre("model_color_0000.png", "model_color_0001.png", "model_depth_0000.png",
+                                              "model_depth_0001.png", "a/model.000.npz", "a/model.001.npz",
+                                              "depth00-0.exr", "hdr00-0.exr"));
+}
+
+TEST_F(CommandLine, NerfPosesEqualTheSameLookAtCameras) {
+  put("poses.json", R"({"camera_angle_x": 1.5707963267948966, "w": 40, "h": 40, "frames": [
+      {"transform_matrix": [[1,0,0,0], [0,1,0,0], [0,0,1,2], [0,0,0,1]]},
+      {"transform_matrix": [[0,-1,0,-0.25], [1,0,0,0], [0,0,1,1], [0,0,0,1]]}]})");
+  ASSERT_EQ(run("render model.glb --cameras poses.json -o pose{frame}.png"), 0) << err;
+  ASSERT_EQ(run("render model.glb --eye -0.25,0,1 --target=-.25,0,0 --up -1,0,0 --fov 90 --size 40x40 -o look.png"), 0)
+      << err;
+  EXPECT_EQ(contents_of(folder / "pose1.png"), contents_of(folder / "look.png"));
+  EXPECT_NE(contents_of(folder / "pose0.png"), contents_of(folder / "look.png"));
+}
+
+TEST_F(CommandLine, StatsDescribeEveryFrameAndNoOutputWritesNothing) {
+  ASSERT_EQ(run("render --size 32x32 --turntable 3 --no-output --stats - --threads 1 --quality realtime"), 0) << err;
+  EXPECT_THAT(outputs(), IsEmpty());
+  const JsonFile file("stats", out);
+  const Json stats = file.root();
+  EXPECT_TRUE(stats["device"].text().starts_with("cpu"));
+  EXPECT_GT(stats["load_ms"].number(), 0);
+  EXPECT_GT(stats["peak_bytes"].integer(), 1'000'000);
+  ASSERT_EQ(stats["frames"].size(), 3);
+  for (const Json& frame : stats["frames"].items()) {
+    EXPECT_GT(frame["ms"].number(), frame["passes"]["visibility"].number());
+    EXPECT_GT(frame["rays"].integer(), 0);
+    EXPECT_GT(frame["triangles"].integer(), 0);
+  }
+}
+
+TEST_F(CommandLine, InfoAndSettingsPrintTextAndJson) {
+  fields["nodes"] = R"([{"mesh": 0, "name": "a \"b\"\u001b[2J"}])";
+  put("model.glb", glb());
+  ASSERT_EQ(run("info model.glb"), 0) << err;
+  EXPECT_THAT(out, HasSubstr(R"(1  a "b"\x1b[2J)"));
+  ASSERT_EQ(run("info model.glb --json"), 0) << err;
+  const JsonFile info("info", out);
+  EXPECT_EQ(info.root()["triangles"].integer(), 1);
+  EXPECT_EQ(info.root()["instances"].at(0)["name"].text(), "a \"b\"\x1b[2J");
+
+  ASSERT_EQ(run("settings"), 0);
+  EXPECT_THAT(out, HasSubstr("tonemap = neutral"));
+  ASSERT_EQ(run("settings --json"), 0);
+  EXPECT_EQ(JsonFile("settings", out).root().at(0)["default"].text(), "hybrid");
+}
+
+TEST_F(CommandLine, FaultsHaveTheirStatusNameTheirCauseAndLeaveNothing) {
+  const std::vector<std::tuple<const char*, int, const char*>> cases{
+      {"render --no-such-option", 2, "--no-such-option"},
+      {"render --set shadow=off", 2, "did you mean 'shadows'"},
+      {"render --set gi=traced", 2, "it takes off"},
+      {"render --size 0x4", 2, "--size"},
+      {"render --eye 1,2", 2, "X,Y,Z"},
+      {"render --eye 1,1,1 --target 1,1,1", 2, "same point"},
+      {"render --eye 1,1,1 --orbit 0,0", 2, "--orbit"},
+      {"render --fov 180", 2, "--fov"},
+      {"render --camera 7", 2, "no camera '7'"},
+      {"render --sun 0,0,0", 2, "sun's direction"},
+      {"render --sun-angle 3", 2, "--sun"},
+      {"render --background red", 2, "#RRGGBB"},
+      {"render --aov flux", 2, "'flux'"},
+      {"render --aov hdr -o a.png", 2, "hdr"},
+      {"render -o a.tiff", 2, ".png"},
+      {"render absent.glb", 3, "absent.glb"},
+      {"render --env absent.hdr", 3, "absent.hdr"},
+      {"render --cameras model.glb", 3, "model.glb"},
+      {"render --size 8x8 -o model.glb/a.png", 4, "model.glb/a.png"},
+      {"render model.glb --stats model.glb", 4, "inputs"},
+      {"render --device vulkan", 5, "'vulkan'"},
+      {"render --size 20000x4", 6, "16384"},
+  };
+  for (const auto& [line, status, words] : cases) {
+    EXPECT_EQ(run(line), status) << line;
+    EXPECT_THAT(err, HasSubstr(words)) << line;
+  }
+  set_primitive(R"({"attributes": {"POSITION": 5}})");
+  put("model.glb", glb());
+  EXPECT_EQ(run("render model.glb"), 3);
+  EXPECT_THAT(err, HasSubstr("model.glb: meshes[0].primitives[0].attributes.POSITION"));
+  EXPECT_THAT(outputs(), IsEmpty());
+}
+
+TEST_F(CommandLine, APictureNeverReplacesTheModelsTexture) {
+  const std::string texture = make_png({});
+  put("model.png", texture);
+  fields["images"] = R"([{"uri": "model.png"}])";
+  put("model.glb", glb());
+  EXPECT_EQ(run("render model.glb --size 8x8"), 0) << err;
+  EXPECT_EQ(run("render model.glb --size 8x8 -o ./model.png"), 4);
+  EXPECT_EQ(contents_of(folder / "model.png"), texture);
+  EXPECT_THAT(outputs(), UnorderedElementsAre("model.png", "model_render.png"));
+}
+
+}  // namespace
+}  // namespace svetlo
