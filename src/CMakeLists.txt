@@ -16,7 +16,7 @@ target_link_libraries(svetlo_graph PUBLIC svetlo_core)
 
 add_library(svetlo_passes STATIC passes/camera_view.cpp passes/environment_light.cpp passes/exposure.cpp passes/hybrid.cpp
                                  passes/lighting.cpp passes/lights.cpp passes/materials.cpp passes/post.cpp
-                                 passes/scene_resources.cpp passes/visibility.cpp)
+                                 passes/sampling.cpp passes/scene_resources.cpp passes/visibility.cpp)
 target_link_libraries(svetlo_passes PUBLIC svetlo_graph svetlo_geometry)
 
 add_library(svetlo STATIC api/environment.cpp api/job.cpp api/job_cameras.cpp api/output_paths.cpp api/renderer.cpp

@@ -19,13 +19,12 @@ KERNEL bool trace_occlusion_begin(IN(TraceOcclusionParams) p, Pixel at, OUT(Occl
   if (!any_lane(receiver)) return false;
 
   Footing footing = load_footing(p.gbuffer, p.view, at);
-  Vec3 u = random3(p.sampling, at, kDimensionOcclusion);
-  Vec3 direction = around(footing.smooth_normal, sample_cosine(Vec2(u.x, u.y)));
+  Vec3 direction = around(footing.smooth_normal, sample_cosine(random2(p.sampling, at, kDimensionOcclusion)));
   // A smooth normal's hemisphere dips into its own facet; mirror those rays out.
   direction = direction - footing.face_normal * (2.0f * min(dot(direction, footing.face_normal), 0.0f));
   // A random length makes an occluder's effect fade linearly with distance, and halves the mean cost.
   Float radius = select(model == kShadingShadowCatcher, p.ground_radius, p.radius);
-  ray = Ray(footing.point, direction, select(receiver, radius * (1.0f - u.z), 0.0f));
+  ray = Ray(footing.point, direction, select(receiver, radius * (1.0f - random(p.sampling, at, kDimensionOcclusion, 2)), 0.0f));
   return true;
 }
 

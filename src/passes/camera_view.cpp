@@ -1,7 +1,5 @@
 #include "passes/camera_view.h"
 
-#include <numeric>
-
 #include "core/fail.h"
 
 namespace svetlo {
@@ -81,14 +79,6 @@ View CameraView::view(Buffer<Projection> projections, ivec2 jitter) const {
 
 RasterView CameraView::raster_view(Surfaces surfaces) const {
   return {geometry_, projections_, surfaces, perspective_, static_cast<float>(near_), static_cast<float>(far_)};
-}
-
-ivec2 jitter_of(int index, int count) {
-  // A step near the golden section spreads the points evenly.
-  int step = std::max(static_cast<int>(std::lround(count * 0.382)), 1);
-  while (std::gcd(step, count) != 1) --step;
-  const dvec2 cell(index, (index * step + count / 3) % count);
-  return glm::round(((cell + 0.5) / static_cast<double>(count) - 0.5) * double{1 << kSubpixelBits});
 }
 
 }  // namespace svetlo

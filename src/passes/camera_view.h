@@ -31,7 +31,4 @@ class CameraView {
   std::vector<Projection> projections_;
 };
 
-/// Sample `index` of `count`, in subpixel steps from the pixel's centre: a lattice with one in each row and column.
-ivec2 jitter_of(int index, int count);
-
 }  // namespace svetlo

@@ -2,6 +2,7 @@
 
 #include "passes/lighting.h"
 #include "passes/post.h"
+#include "passes/sampling.h"
 
 namespace svetlo {
 namespace {
@@ -25,7 +26,7 @@ Sample choose_sample(const FrameContext& frame, int index) {
       frame.samples < kSamplesForDither ? -1 : (static_cast<float>(stratum) + 0.5F) / static_cast<float>(frame.samples);
   // 0x9E3779B9 keeps the frames of one seed apart from those of the next.
   return {jitter,
-          {static_cast<uint>(index), static_cast<uint>(frame.samples), frame.settings.seed + frame.age * 0x9E3779B9U},
+          sampling_of(index, frame.samples, frame.settings.seed + frame.age * 0x9E3779B9U),
           dither};
 }
 

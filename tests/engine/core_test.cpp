@@ -23,7 +23,7 @@ TEST(ThreadPools, NestedLoopsVisitEachIndexOnce) {
       for (size_t inner = begin; inner < end; ++inner) ++visits[outer * 101 + inner];
     });
   });
-  EXPECT_THAT(visits, testing::Each(1));
+  EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), visits.size());
 }
 
 TEST(ThreadPools, TheFirstErrorIsTheOneThrown) {

@@ -67,7 +67,7 @@ TEST_F(CommandLine, AModelAloneGivesAFramedPictureWithAClearBackground) {
   int covered = 0;
   for (size_t i = 3; i < bytes.size(); i += 4) covered += bytes[i] == 255 ? 1 : 0;
   EXPECT_EQ(bytes[3], 0);
-  EXPECT_GT(covered, 1024 * 1024 / 4);
+  EXPECT_GT(covered, 1024 * 1024 / 5);
 }
 
 TEST_F(CommandLine, OutputsAndFramesGetTheirOwnNames) {

@@ -21,6 +21,7 @@ DECLARE_BUFFER(LightData);
 struct Lights {
   BUFFER(LightData) list;
   int count;
+  int padding;
 };
 
 // Level k is the environment as roughness k / (kEnvironmentLevels - 1) reflects it. The last is irradiance over pi.
@@ -64,10 +65,9 @@ struct IntegrateAlbedoParams {
   Image albedo;  // two channels: the weights of F0 and F90
 };
 
-// Which of a frame's samples this is. Together with the pixel it decides every random number.
+// One of a frame's samples: for each pixel of a 4x4 window, a point of the unit cube as 24-bit fractions.
 struct Sampling {
-  uint index;
-  uint count;
+  SmallTable axes[3];
   uint seed;
 };
 

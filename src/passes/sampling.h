@@ -1,0 +1,14 @@
+// Where a frame's samples go.
+#pragma once
+
+#include "kernels/params/lighting.h"
+
+namespace svetlo {
+
+/// Sample `index` of `count`, in subpixel steps from the pixel's centre: a lattice with one in each row and column.
+ivec2 jitter_of(int index, int count);
+
+/// The random numbers of sample `index` of `count`.
+Sampling sampling_of(int index, int count, uint32_t seed);
+
+}  // namespace svetlo
