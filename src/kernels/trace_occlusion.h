@@ -1,4 +1,4 @@
-// Ambient occlusion: one cosine-weighted ray.
+// Ambient occlusion: one cosine-weighted ray, and a few more from the ground.
 #ifndef SVETLO_KERNELS_TRACE_OCCLUSION_H
 #define SVETLO_KERNELS_TRACE_OCCLUSION_H
 
@@ -9,29 +9,43 @@
 KERNELS_BEGIN
 
 struct OcclusionState {
-  int unused;  // GLSL has no empty structs
+  int ray;
+  Float weight;  // of each ray
+  Bool wants_more;
 };
 
+KERNEL Vec3 occlusion_direction(IN(TraceOcclusionParams) p, Pixel at, IN(Footing) footing, int ray) {
+  Vec3 direction = around(footing.smooth_normal, sample_cosine(random2(p.sampling[ray], at, kDimensionOcclusion)));
+  // A smooth normal's hemisphere dips into its own facet; mirror those rays out.
+  return direction - footing.face_normal * (2.0f * min(dot(direction, footing.face_normal), 0.0f));
+}
+
 KERNEL bool trace_occlusion_begin(IN(TraceOcclusionParams) p, Pixel at, OUT(OcclusionState) state, OUT(Ray) ray) {
-  state.unused = 0;
   Uint model = load_shading_model(p.gbuffer, at);
-  Bool receiver = receives_light(model);
-  if (!any_lane(receiver)) return false;
+  if (!any_lane(receives_light(model))) return false;
+  store(p.openness, at, 0, 1.0f);
 
   Footing footing = load_footing(p.gbuffer, p.view, at);
-  Vec3 direction = around(footing.smooth_normal, sample_cosine(random2(p.sampling, at, kDimensionOcclusion)));
-  // A smooth normal's hemisphere dips into its own facet; mirror those rays out.
-  direction = direction - footing.face_normal * (2.0f * min(dot(direction, footing.face_normal), 0.0f));
   // A random length makes an occluder's effect fade linearly with distance, and halves the mean cost.
-  Float radius = select(model == kShadingShadowCatcher, p.ground_radius, p.radius);
-  ray = Ray(footing.point, direction, select(receiver, radius * (1.0f - random(p.sampling, at, kDimensionOcclusion, 2)), 0.0f));
+  Float reach = select(model == kShadingLit, p.radius * (1.0f - random(p.sampling[0], at, kDimensionOcclusion, 2)), 0.0f);
+  state = OcclusionState(0, 1.0f, model == kShadingShadowCatcher);
+  if (any_lane(state.wants_more)) {
+    Vec3 offset = (footing.point - p.ground_centre) * (1.0f / p.ground_radius);
+    Float fade = square(saturate(1.0f - square(offset.x) - square(offset.z)));
+    state.wants_more = state.wants_more && fade > 0.0f;
+    state.weight = select(state.wants_more, fade * (1.0f / float(kGroundRays)), 1.0f);
+    reach = select(state.wants_more, kEndless, reach);
+  }
+  ray = Ray(footing.point, occlusion_direction(p, at, footing, 0), reach);
   return true;
 }
 
-KERNEL bool trace_occlusion_step(IN(TraceOcclusionParams) p, Pixel at, INOUT(OcclusionState) state, IN(Hit) hit,
-                                 OUT(Ray) ray) {
-  store(p.openness, at, 0, hit.transmittance);
-  return false;
+KERNEL bool trace_occlusion_step(IN(TraceOcclusionParams) p, Pixel at, INOUT(OcclusionState) state, IN(Hit) hit, OUT(Ray) ray) {
+  add(p.openness, at, 0, (hit.transmittance - 1.0f) * state.weight);
+  if (++state.ray == kGroundRays || !any_lane(state.wants_more)) return false;
+  Footing footing = load_footing(p.gbuffer, p.view, at);
+  ray = Ray(footing.point, occlusion_direction(p, at, footing, state.ray), select(state.wants_more, kEndless, 0.0f));
+  return true;
 }
 
 KERNELS_END

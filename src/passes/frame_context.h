@@ -30,6 +30,8 @@ struct FrameContext {
   Projection previous_camera{};
 
   [[nodiscard]] View view(ivec2 jitter = {0, 0}) const { return camera.view(projections, jitter); }
+  /// The factor keeps the frames of one seed apart from those of the next.
+  [[nodiscard]] uint32_t seed() const { return settings.seed + age * 0x9E3779B9U; }
   [[nodiscard]] bool is_realtime() const { return settings.quality == Settings::Quality::kRealtime; }
   [[nodiscard]] bool has_shadows() const { return settings.shadows == Settings::Shadows::kTraced && lights.count > 0; }
   [[nodiscard]] bool has_occlusion() const {
@@ -39,8 +41,8 @@ struct FrameContext {
 
 /// One of a frame's samples.
 struct Sample {
+  int index;
   ivec2 jitter;
-  Sampling sampling;
   float level_dither;  // see TextureFilter
 };
 

@@ -24,10 +24,7 @@ Sample choose_sample(const FrameContext& frame, int index) {
   const int stratum = index % 2 == 0 ? index / 2 : frame.samples - 1 - index / 2;
   const float dither =
       frame.samples < kSamplesForDither ? -1 : (static_cast<float>(stratum) + 0.5F) / static_cast<float>(frame.samples);
-  // 0x9E3779B9 keeps the frames of one seed apart from those of the next.
-  return {jitter,
-          sampling_of(index, frame.samples, frame.settings.seed + frame.age * 0x9E3779B9U),
-          dither};
+  return {index, jitter, dither};
 }
 
 void light(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer, ImageId& clearness,

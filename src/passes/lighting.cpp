@@ -2,12 +2,12 @@
 
 #include <cmath>
 
+#include "passes/sampling.h"
+
 namespace svetlo {
 namespace {
 
 constexpr double kOcclusionShareOfScene = 0.2;
-// The ground shows nothing but occlusion, and looks bare unless that spreads about as far as the model is wide.
-constexpr float kGroundRadiusFactor = 3;
 
 ImageId pack_noisy(Graph& graph, ImageId sums) {
   ImageId noisy;
@@ -46,7 +46,7 @@ ImageId trace_shadows(Graph& graph, const FrameContext& frame, const Sample& sam
   PassBuilder pass = graph.add_pass("shadows");
   pass.trace(frame.scene.rays(), TraceShadowsParams{.view = frame.view(sample.jitter),
                                                     .lights = frame.lights,
-                                                    .sampling = sample.sampling,
+                                                    .sampling = sampling_of(sample.index, frame.samples, frame.seed()),
                                                     .gbuffer = pass.read(gbuffer.packed),
                                                     .shadows = pass.create(shadows, frame.lights.count)});
   return shadows;
@@ -55,15 +55,18 @@ ImageId trace_shadows(Graph& graph, const FrameContext& frame, const Sample& sam
 ImageId trace_occlusion(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer) {
   ImageId openness;
   if (!frame.has_occlusion()) return openness;
+  const Geometry& geometry = frame.scene.geometry();
   const auto radius =
-      static_cast<float>(frame.settings.ao_radius.value_or(kOcclusionShareOfScene * frame.scene.geometry().diameter()));
+      static_cast<float>(frame.settings.ao_radius.value_or(kOcclusionShareOfScene * geometry.diameter()));
   PassBuilder pass = graph.add_pass("occlusion");
-  pass.trace(frame.scene.rays(), TraceOcclusionParams{.view = frame.view(sample.jitter),
-                                                      .sampling = sample.sampling,
-                                                      .radius = radius,
-                                                      .ground_radius = radius * kGroundRadiusFactor,
-                                                      .gbuffer = pass.read(gbuffer.packed),
-                                                      .openness = pass.create(openness, 1)});
+  TraceOcclusionParams params{.view = frame.view(sample.jitter),
+                              .radius = radius,
+                              .ground_centre = geometry.bounds.centre(),
+                              .ground_radius = static_cast<float>(geometry.diameter()),
+                              .gbuffer = pass.read(gbuffer.packed),
+                              .openness = pass.create(openness, 1)};
+  for (int ray = 0; ray < (frame.has_ground ? kGroundRays : 1); ++ray) params.sampling[ray] = sampling_of(sample.index, frame.samples, frame.seed(), ray);
+  pass.trace(frame.scene.rays(), params);
   return openness;
 }
 

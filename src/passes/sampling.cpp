@@ -48,13 +48,13 @@ ivec2 jitter_of(int index, int count) {
 
 // The pixels of any 4x4 window take consecutive runs of one sequence, in the order of Bayer's matrix. So each pixel is
 // well sampled, and the denoiser, which averages such a window, gets an estimate with sixteen times the samples.
-Sampling sampling_of(int index, int count, uint32_t seed) {
+Sampling sampling_of(int index, int count, uint32_t seed, int ray) {
   Sampling sampling{.seed = hash(seed)};
   for (int place = 0; place < kSmallTableSize; ++place) {
     const int x = place % 4;
     const int y = place / 4;
     const int run = ((x ^ y) & 1) << 3 | (y & 1) << 2 | ((x ^ y) & 2) | (y & 2) >> 1;
-    const glm::uvec3 point = sobol(run * count + index);
+    const glm::uvec3 point = sobol((ray * kSmallTableSize + run) * count + index);
     for (int axis = 0; axis < 3; ++axis) {
       sampling.axes[axis].values[place] = static_cast<int>(scramble(point[axis], hash(sampling.seed + axis)) >> 8);
     }

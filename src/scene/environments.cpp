@@ -74,8 +74,8 @@ EnvironmentMap make_studio() {
 }
 
 EnvironmentMap make_sky() {
-  const vec3 zenith(0.26F, 0.47F, 0.98F);
-  const vec3 horizon(0.95F, 1.0F, 1.05F);
+  const vec3 zenith(0.17F, 0.42F, 0.90F);
+  const vec3 horizon(0.88F, 0.98F, 1.04F);
   const vec3 ground(0.30F, 0.27F, 0.23F);
   return paint({32, 512}, [&](const vec3& direction) {
     // Haze thickens with the length of the path through the air.

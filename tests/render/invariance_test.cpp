@@ -111,7 +111,8 @@ TEST_P(Invariance, ThreadsAndEarlierFrames) {
   }
 }
 
-TEST_P(Invariance, ButTheSeedDoes) {
+TEST_P(Invariance, TheSeedChangesLittleAtTheDefaultSamples) {
+  shot.settings = {};
   const Frame first = render();
   shot.settings.seed = 1;
   EXPECT_FALSE(same_bytes(first, render()));

@@ -81,13 +81,18 @@ struct TraceShadowsParams {
   Image shadows;  // a channel for each light: transmittance 16, the penumbra over kMaxPenumbra 16
 };
 
+// The ground is bare and wide, so every error in its shadow shows.
+const int kGroundRays = 4;
+
 struct TraceOcclusionParams {
   View view;
-  Sampling sampling;
+  Sampling sampling[kGroundRays];
   float radius;
-  float ground_radius;
+  vec3 ground_centre;
+  float ground_radius;  // its shadow fades out towards this
   Image gbuffer;
   Image openness;
+  uint padding;
 };
 
 // Running sums for light that rays may block. They let the denoiser filter visibility and leave shading sharp.
