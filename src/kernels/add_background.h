@@ -10,13 +10,10 @@
 KERNELS_BEGIN
 
 KERNEL void add_background(IN(AddBackgroundParams) p, Pixel at) {
-  Vec3 radiance = load3(p.radiance, at);
   Float clear = 1.0f - load(p.radiance, at, 3);
-  if (any_lane(clear > 0.0f)) {
-    Vec3 direction = field_at(p.view.direction, sample_position(p.view, at));
-    radiance += environment_radiance(p.environment, direction) * max(clear, 0.0f);
-  }
-  store4(p.result, at, Vec4(radiance, 1.0f));
+  if (!any_lane(clear != 0.0f)) return;
+  Vec3 direction = field_at(p.view.direction, sample_position(p.view, at));
+  store4(p.radiance, at, Vec4(load3(p.radiance, at) + environment_radiance(p.environment, direction) * max(clear, 0.0f), 1.0f));
 }
 
 KERNELS_END

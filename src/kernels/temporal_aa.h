@@ -25,6 +25,7 @@ KERNEL Float previous_value(IN(TemporalAaParams) p, Pixel at, int channel, IN(Ve
 KERNEL void temporal_aa(IN(TemporalAaParams) p, Pixel at) {
   if (!bound(p.previous)) {
     store4(p.blended, at, load4(p.radiance, at));
+    store4(p.history, at, load4(p.radiance, at));
     return;
   }
   Vec2 motion = Vec2(load(p.velocity, at, 0), load(p.velocity, at, 1));
@@ -46,7 +47,9 @@ KERNEL void temporal_aa(IN(TemporalAaParams) p, Pixel at) {
         high = max(high, neighbour);
       }
     }
-    store(p.blended, at, channel, mix(current, clamp(previous_value(p, at, channel, position), low, high), kept));
+    Float blended = mix(current, clamp(previous_value(p, at, channel, position), low, high), kept);
+    store(p.blended, at, channel, blended);
+    store(p.history, at, channel, blended);
   }
 }
 

@@ -72,7 +72,9 @@ KERNEL void tone_map(IN(ToneMapParams) p, Pixel at) {
   Float alpha = saturate(load(p.radiance, at, 3));
   Vec3 color = Vec3(0.0f);
   if (any_lane(alpha > 0.0f)) {
-    color = display_color(p.curve, min(load3(p.radiance, at) * (p.exposure / max(alpha, 1e-6f)), kWhiteHot));
+    Float scale = p.exposure;
+    if (any_lane(alpha < 1.0f)) scale = scale / max(alpha, 1e-6f);
+    color = display_color(p.curve, min(load3(p.radiance, at) * scale, kWhiteHot));
   }
   if (p.has_backdrop != 0u) {
     color = mix(Vec3(p.backdrop), color, alpha);

@@ -74,7 +74,7 @@ Picture render_hybrid(Graph& graph, const FrameContext& frame, std::optional<His
   denoise(graph, frame, sums);
   ImageId radiance = sums.radiance;
   if (history) radiance = temporal_aa(graph, frame, radiance, sums.guide, *history);
-  radiance = add_background(graph, frame, radiance);
+  add_background(graph, frame, radiance);
   return {radiance, tone_map(graph, frame, radiance)};
 }
 

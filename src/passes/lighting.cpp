@@ -8,6 +8,7 @@ namespace svetlo {
 namespace {
 
 constexpr double kOcclusionShareOfScene = 0.2;
+constexpr double kGroundShareOfScene = 0.6;
 
 ImageId pack_noisy(Graph& graph, ImageId sums) {
   ImageId noisy;
@@ -62,7 +63,7 @@ ImageId trace_occlusion(Graph& graph, const FrameContext& frame, const Sample& s
   TraceOcclusionParams params{.view = frame.view(sample.jitter),
                               .radius = radius,
                               .ground_centre = geometry.bounds.centre(),
-                              .ground_radius = static_cast<float>(geometry.diameter()),
+                              .ground_radius = static_cast<float>(kGroundShareOfScene * geometry.diameter()),
                               .gbuffer = pass.read(gbuffer.packed),
                               .openness = pass.create(openness, 1)};
   for (int ray = 0; ray < (frame.has_ground ? kGroundRays : 1); ++ray) params.sampling[ray] = sampling_of(sample.index, frame.samples, frame.seed(), ray);

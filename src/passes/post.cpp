@@ -14,21 +14,21 @@ ImageId temporal_aa(Graph& graph, const FrameContext& frame, ImageId radiance, I
   PassBuilder motion = graph.add_pass("velocity");
   motion.run(VelocityParams{frame.view(), frame.previous_camera, motion.read(guide), motion.create(velocity, 2)});
 
+  ImageId blended;
   PassBuilder pass = graph.add_pass("temporal_aa");
   pass.run(TemporalAaParams{.size = {graph.size().width, graph.size().height},
                             .radiance = pass.read_around(radiance),
                             .velocity = pass.read(history.previous ? velocity : ImageId{}),
                             .previous = pass.read_around(history.previous),
-                            .blended = pass.overwrite(history.current)});
-  return history.current;
+                            .blended = pass.create(blended, 4),
+ .history = pass.overwrite(history.current)});
+  return blended;
 }
 
-ImageId add_background(Graph& graph, const FrameContext& frame, ImageId radiance) {
-  if (!frame.shows_environment) return radiance;
-  ImageId result;
+void add_background(Graph& graph, const FrameContext& frame, ImageId& radiance) {
+  if (!frame.shows_environment) return;
   PassBuilder pass = graph.add_pass("background");
-  pass.run(AddBackgroundParams{frame.view(), frame.environment, pass.read(radiance), pass.create(result, 4)});
-  return result;
+  pass.run(AddBackgroundParams{frame.view(), frame.environment, pass.modify(radiance)});
 }
 
 ImageId tone_map(Graph& graph, const FrameContext& frame, ImageId radiance) {

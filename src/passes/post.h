@@ -8,7 +8,7 @@ namespace svetlo {
 
 ImageId temporal_aa(Graph& graph, const FrameContext& frame, ImageId radiance, ImageId guide, History::Images history);
 
-ImageId add_background(Graph& graph, const FrameContext& frame, ImageId radiance);
+void add_background(Graph& graph, const FrameContext& frame, ImageId& radiance);
 
 ImageId tone_map(Graph& graph, const FrameContext& frame, ImageId radiance);
 

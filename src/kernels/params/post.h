@@ -32,13 +32,13 @@ struct TemporalAaParams {
   Image velocity;
   Image previous;  // optional: there is none after a cut
   Image blended;
+  Image history;  // a copy that later passes leave alone
 };
 
 struct AddBackgroundParams {
   View view;
   EnvironmentData environment;
   Image radiance;
-  Image result;
 };
 
 const uint kToneMapNeutral = 0u;
