@@ -71,10 +71,15 @@ struct TexelSum {
 
 /// Two texels side by side: colour and data of the left one, then of the right one.
 template <int Words>
-SIMD_INLINE UVec4 texel_pair(const Texture& texture, Uint index) {
-  const UVec4 words = as_bits(gather_quads<size_t{4} * Words>(texture.texels, index));
+SIMD_INLINE UVec4 as_pair(const Vec4& four_words) {
+  const UVec4 words = as_bits(four_words);
   if constexpr (Words == 2) return words;
   return {words.x, 0U, words.y, 0U};
+}
+
+template <int Words>
+SIMD_INLINE UVec4 texel_pair(const Texture& texture, Uint index) {
+  return as_pair<Words>(gather_quads<size_t{4} * Words>(texture.texels, index));
 }
 
 template <int Words>
@@ -105,13 +110,21 @@ SIMD_INLINE void prefetch_ahead(const Texture& texture, const Footprint& footpri
   }
 }
 
+/// A bilinear lookup whose addresses are ready.
 template <int Words>
-SIMD_INLINE void add_bilinear(TexelSum& sum, const Texture& texture, const Footprint& footprint, Float weight) {
-  const Float lower = weight * footprint.fraction.y;
-  add_pair<Words>(sum, texel_pair<Words>(texture, footprint.first), weight - lower, footprint.fraction.x);
-  add_pair<Words>(sum, texel_pair<Words>(texture, footprint.first + Uint(footprint.pitch)), lower,
-                  footprint.fraction.x);
-}
+struct Taps {
+  Gather<size_t{4} * Words> upper, lower;
+  Vec2 fraction;
+
+  SIMD_INLINE Taps(const Texture& texture, const Footprint& footprint)
+      : upper(texture.texels, footprint.first), lower(texture.texels, footprint.first + Uint(footprint.pitch)), fraction(footprint.fraction) {}
+
+  SIMD_INLINE void add_to(TexelSum& sum, Float weight) const {
+    const Float lower_weight = weight * fraction.y;
+    add_pair<Words>(sum, as_pair<Words>(upper.four_words()), weight - lower_weight, fraction.x);
+    add_pair<Words>(sum, as_pair<Words>(lower.four_words()), lower_weight, fraction.x);
+  }
+};
 
 // Trilinear probes along the footprint's longer axis, as the Vulkan specification describes anisotropic filtering.
 template <int Words>
@@ -144,19 +157,25 @@ SIMD_INLINE Texel filter_texture(const Texture& texture, const Vec2& uv, const V
   const Int level =
       select(wanted, (lod + (blends ? 0 : static_cast<int>(filter.level_dither * 0xFFFFFF))) >> 24, texture.levels - 1);
   const Float coarse_share = Float(select(wanted, lod & (blends ? 0xFFFFFF : 0), 0)) * 0x1p-24F;
-  const int level_count = any_lane(coarse_share > 0.0F) ? 2 : 1;
+  const bool has_two_levels = any_lane(coarse_share > 0.0F);
 
   TexelSum sum = TexelSum::zero();
   for (int probe = 0;; ++probe) {
     const Vec2 wrapped = wrap_uv(position, texture.sampler);
-    for (int step = 0; step < level_count; ++step) {
-      const Int at_level = min(level + step, texture.levels - 1);
-      Footprint footprint = footprint_at(texture, at_level, wrapped);
-      if (texture.sampler.nearest) {
-        footprint.fraction = select(lod == 0, snap_to_nearest(footprint.fraction), footprint.fraction);
-      }
-      prefetch_ahead<Words>(texture, footprint, at_level, per_y * 8.0F);
-      add_bilinear<Words>(sum, texture, footprint, probe_weight * (step == 0 ? 1.0F - coarse_share : coarse_share));
+    Footprint fine = footprint_at(texture, level, wrapped);
+    if (texture.sampler.nearest) fine.fraction = select(lod == 0, snap_to_nearest(fine.fraction), fine.fraction);
+    if (has_two_levels) {
+      const Int next_level = min(level + 1, texture.levels - 1);
+      const Footprint coarse = footprint_at(texture, next_level, wrapped);
+      const Taps<Words> taps[2] = {{texture, fine}, {texture, coarse}};
+      prefetch_ahead<Words>(texture, fine, level, per_y * 8.0F);
+      taps[0].add_to(sum, probe_weight * (1.0F - coarse_share));
+      taps[1].add_to(sum, probe_weight * coarse_share);
+      prefetch_ahead<Words>(texture, coarse, next_level, per_y * 8.0F);
+    } else {
+      const Taps<Words> taps(texture, fine);
+      prefetch_ahead<Words>(texture, fine, level, per_y * 8.0F);
+      taps.add_to(sum, probe_weight);
     }
     const Bool more = probes > static_cast<float>(probe + 1);
     if (!any_lane(more)) return sum.finish();
