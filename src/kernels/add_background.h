@@ -13,7 +13,8 @@ KERNEL void add_background(IN(AddBackgroundParams) p, Pixel at) {
   Float clear = 1.0f - load(p.radiance, at, 3);
   if (!any_lane(clear != 0.0f)) return;
   Vec3 direction = field_at(p.view.direction, sample_position(p.view, at));
-  store4(p.radiance, at, Vec4(load3(p.radiance, at) + environment_radiance(p.environment, direction) * max(clear, 0.0f), 1.0f));
+  store4(p.radiance, at,
+         Vec4(load3(p.radiance, at) + environment_radiance(p.environment, direction) * max(clear, 0.0f), 1.0f));
 }
 
 KERNELS_END

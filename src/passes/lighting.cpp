@@ -66,7 +66,8 @@ ImageId trace_occlusion(Graph& graph, const FrameContext& frame, const Sample& s
                               .ground_radius = static_cast<float>(kGroundShareOfScene * geometry.diameter()),
                               .gbuffer = pass.read(gbuffer.packed),
                               .openness = pass.create(openness, 1)};
-  for (int ray = 0; ray < (frame.has_ground ? kGroundRays : 1); ++ray) params.sampling[ray] = sampling_of(sample.index, frame.samples, frame.seed(), ray);
+  for (int ray = 0; ray < (frame.has_ground ? kGroundRays : 1); ++ray)
+    params.sampling[ray] = sampling_of(sample.index, frame.samples, frame.seed(), ray);
   pass.trace(frame.scene.rays(), params);
   return openness;
 }

@@ -21,7 +21,7 @@ ImageId temporal_aa(Graph& graph, const FrameContext& frame, ImageId radiance, I
                             .velocity = pass.read(history.previous ? velocity : ImageId{}),
                             .previous = pass.read_around(history.previous),
                             .blended = pass.create(blended, 4),
- .history = pass.overwrite(history.current)});
+                            .history = pass.overwrite(history.current)});
   return blended;
 }
 

@@ -8,7 +8,8 @@ namespace svetlo {
 /// Sample `index` of `count`, in subpixel steps from the pixel's centre: a lattice with one in each row and column.
 ivec2 jitter_of(int index, int count);
 
-/// The random numbers of sample `index` of `count`. Each further `ray` of a sample fills the gaps that the others leave.
+/// The random numbers of sample `index` of `count`. Each further `ray` of a sample fills the gaps that the others
+/// leave.
 Sampling sampling_of(int index, int count, uint32_t seed, int ray = 0);
 
 }  // namespace svetlo

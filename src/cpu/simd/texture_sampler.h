@@ -117,7 +117,9 @@ struct Taps {
   Vec2 fraction;
 
   SIMD_INLINE Taps(const Texture& texture, const Footprint& footprint)
-      : upper(texture.texels, footprint.first), lower(texture.texels, footprint.first + Uint(footprint.pitch)), fraction(footprint.fraction) {}
+      : upper(texture.texels, footprint.first),
+        lower(texture.texels, footprint.first + Uint(footprint.pitch)),
+        fraction(footprint.fraction) {}
 
   SIMD_INLINE void add_to(TexelSum& sum, Float weight) const {
     const Float lower_weight = weight * fraction.y;
