@@ -26,7 +26,7 @@ void render(const RenderOptions& options) {
     ProgressBar bar;
     stats = run_job(options.job, {warn, [&](size_t done, size_t total) { bar.show(done, total); }});
   }
-  if (const double stops = stats.frames[0].exposure; !options.job.settings.exposure && stops != 0) {
+  if (const double stops = stats.frames.back().exposure; !options.job.settings.exposure && stops != 0) {
     fmt::print(stderr, "automatic exposure: {:+.1f} stops\n", stops);
   }
   if (!stats.files.empty()) {

@@ -50,8 +50,9 @@ struct FrameStats {
   double ms = 0;                                       ///< wall time, without loading and preparing the scene
   std::vector<std::pair<std::string, double>> passes;  ///< each pass's share of it, in order of first use
   uint64_t rays = 0;
-  uint64_t triangles = 0;  ///< in the clusters that face the camera and lie in its view
-  double exposure = 0;     ///< stops
+  uint64_t triangles = 0;    ///< in the clusters that face the camera and lie in its view
+  bool saw_nothing = false;  ///< automatic exposure found nothing to meter
+  double exposure = 0;       ///< stops
 };
 
 struct Frame {

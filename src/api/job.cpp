@@ -98,7 +98,7 @@ JobStats run_job(const Job& job, const JobObserver& observer) {
     shot.camera = cameras[index];
     shot.size = *shot.camera.size;
     Frame frame = renderer.render(scene, shot);
-    shot.settings.exposure = frame.stats.exposure;
+    if (!frame.stats.saw_nothing) shot.settings.exposure = frame.stats.exposure;
     stats.frames.push_back(frame.stats);
     if (!job.no_output) {
       std::vector<OutputPaths::File> files = outputs.files(index, cameras.size());

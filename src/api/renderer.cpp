@@ -143,7 +143,7 @@ struct Renderer::State {
     if (albedo_table.empty()) albedo_table = integrate_albedo_table(*device);
   }
 
-  double meter(const Shot& shot) {
+  std::optional<double> meter(const Shot& shot) {
     Shot probe = shot;
     const double scale = std::min(1.0, 1.0 * kMeterSide / std::max(shot.size.width, shot.size.height));
     probe.size = {static_cast<int>(std::ceil(shot.size.width * scale)),
@@ -240,9 +240,10 @@ Frame Renderer::render(const Scene& scene, const Shot& shot) {
   state_->prepare(scene, shot);
   const Stopwatch stopwatch;
   const bool meters = !shot.settings.exposure && wants(shot, Aov::kColor);
-  const double exposure = meters ? state_->meter(shot) : shot.settings.exposure.value_or(0);
+  const std::optional<double> exposure = meters ? state_->meter(shot) : shot.settings.exposure;
   const double meter_ms = stopwatch.ms();
-  Frame frame = state_->render(shot, exposure);
+  Frame frame = state_->render(shot, exposure.value_or(0));
+  frame.stats.saw_nothing = meters && !exposure;
   if (meters) frame.stats.passes.emplace(frame.stats.passes.begin(), "meter", meter_ms);
   frame.stats.ms = stopwatch.ms();
   return frame;

@@ -60,8 +60,8 @@ const std::vector<Entry>& entries() {
              "high: each frame converges by itself; realtime: one pass a frame, reusing earlier frames"),
       choice("shadows", &S::shadows, {"traced", "off"}, "shadows of the sun and of lamps"),
       number("shadows.lamp_radius", &S::lamp_radius, 0.0, 1e9,
-             "size of point and spot lights, in scene units; auto: 1/200 of the scene, or half the gap to the nearest "
-             "surface"),
+             "size of point and spot lights, in scene units; auto: 1/20 of the gap to a surface, up to 1/200 of the "
+             "scene"),
       choice("gi", &S::gi, {"off"}, "bounced light; off: the environment alone lights diffuse surfaces"),
       choice("reflections", &S::reflections, {"off"},
              "reflections of the scene; off: the environment alone is reflected"),

@@ -40,7 +40,9 @@ std::vector<std::vector<PartClusters>> split_into_tasks(const RasterView& view) 
 // A stable radix sort on the exponent and eight more bits: the order only has to be nearly right, but always the same.
 void sort_front_to_back(const std::vector<std::vector<VisibleCluster>>& runs, std::vector<VisibleCluster>& sorted) {
   const auto digit = [](const VisibleCluster& cluster, int pass) {
-    return (~std::bit_cast<uint32_t>(cluster.nearest_key) >> (15 + 8 * pass)) & 0xFF;
+    // A view's keys are all positive or all negative.
+    const auto bits = std::bit_cast<uint32_t>(cluster.nearest_key);
+    return ((cluster.nearest_key > 0 ? ~bits : bits) >> (15 + 8 * pass)) & 0xFF;
   };
   std::array<std::array<uint32_t, 256>, 2> starts{};
   size_t count = 0;

@@ -19,7 +19,7 @@ ClipVertex between(const dvec4& inside, const dvec4& outside, double t, const Ra
     return static_cast<int32_t>(
         std::lrint(std::clamp<double>(coordinate / rows.z, -kGuardBand, kGuardBand) * kSubpixels));
   };
-  return {rows, {snap(rows.x), snap(rows.y), static_cast<float>(view.perspective ? 1 / rows.w : view.far - rows.w)}};
+  return {rows, {snap(rows.x), snap(rows.y), static_cast<float>(view.perspective ? 1 / rows.w : -rows.w)}};
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ struct BinnedView {
 
 /// A cluster's triangles that face the camera, in fixed-point picture coordinates, all wound the same way.
 struct SetupTriangles {
-  enum Row { kX0, kY0, kX1, kY1, kX2, kY2, kKey, kKeyPerX, kKeyPerY, kTriangle, kRows };
+  enum Row { kX0, kY0, kX1, kY1, kX2, kY2, kKey0, kKey1, kKey2, kTriangle, kRows };
   const uint32_t* words;
   int count;
 

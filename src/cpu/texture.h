@@ -47,7 +47,6 @@ struct TextureSources {
   const uint32_t* color = nullptr;
   const uint32_t* normal = nullptr;
   const uint32_t* occlusion = nullptr;
-  const uint32_t* alpha = nullptr;
   const uint32_t* metallic_roughness = nullptr;
 };
 

@@ -49,8 +49,8 @@ void fill_border(Size size, const Sampler& sampler, int units, Row row) {
   std::copy_n(row(wraps_y ? 0 : size.height - 1) - units, (size.width + 2) * units, row(size.height) - units);
 }
 
-std::array<const SourceImage*, 5> images_of(const TextureRecipe& recipe) {
-  return {recipe.color, recipe.normal, recipe.occlusion, recipe.alpha, recipe.metallic_roughness};
+std::array<const SourceImage*, 4> images_of(const TextureRecipe& recipe) {
+  return {recipe.color, recipe.normal, recipe.occlusion, recipe.metallic_roughness};
 }
 
 // The images of a few recipes, each decoded once.
@@ -113,7 +113,7 @@ std::unique_ptr<Resource> build_textures(std::span<const TextureRecipe> recipes,
   auto store = std::make_unique<Store<Texture>>();
   std::vector<size_t> bytes;
   for (const TextureRecipe& recipe : recipes) {
-    const bool has_data = std::ranges::count(images_of(recipe), nullptr) < (recipe.color != nullptr ? 4 : 5);
+    const bool has_data = std::ranges::count(images_of(recipe), nullptr) < (recipe.color != nullptr ? 3 : 4);
     Texture& texture = store->records.emplace_back();
     texture.size = recipe.size;
     texture.levels = std::bit_width(static_cast<unsigned>(std::max(recipe.size.width, recipe.size.height)));
@@ -132,8 +132,7 @@ std::unique_ptr<Resource> build_textures(std::span<const TextureRecipe> recipes,
     const TextureRecipe& recipe = recipes[index];
     const Texture& texture = store->records[index];
     const TextureSources sources{batch.pixels(recipe.color), batch.pixels(recipe.normal),
-                                 batch.pixels(recipe.occlusion), batch.pixels(recipe.alpha),
-                                 batch.pixels(recipe.metallic_roughness)};
+                                 batch.pixels(recipe.occlusion), batch.pixels(recipe.metallic_roughness)};
     for (int level = 0; level < texture.levels; ++level) {
       const Size size = texture.level_size(level);
       pool.for_ranges(size.height, divide_up<size_t>(kTexelsInTask, size.width), [&](int first_row, int end_row) {

@@ -11,7 +11,6 @@ struct TextureRecipe {
   const SourceImage* color = nullptr;  // sRGB
   const SourceImage* normal = nullptr;
   const SourceImage* occlusion = nullptr;
-  const SourceImage* alpha = nullptr;
   const SourceImage* metallic_roughness = nullptr;
   /// Whether the colour's alpha is in use, so that mip maps should leave out the colour of clear texels.
   bool color_is_cut_out = false;

@@ -37,8 +37,7 @@ struct RasterView {
   std::span<const Projection> projections;  // for each instance
   Surfaces surfaces;
   bool perspective;
-  float near;  // depths along the camera's axis
-  float far;   // beyond everything; an orthographic view's depth key is measured back from it
+  float near;  // along the camera's axis
 };
 
 /// Fills a visibility buffer. With `limit`, each round peels the next layer in front of that buffer's surfaces.

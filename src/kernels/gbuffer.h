@@ -15,7 +15,7 @@ KERNEL Bool receives_light(Uint model) { return model == kShadingLit || model ==
 
 KERNEL Uint pack_material(Float roughness, Float metallic, Float occlusion, float specular, uint model) {
   return pack_unorm(roughness, 0, 8) | pack_unorm(metallic, 8, 8) | pack_unorm(occlusion, 16, 6) |
-         (uint(specular * 63.0f + 0.5f) << 22 | model << 28);
+         pack_unorm(specular, 22, 6) | (model << 28);
 }
 
 struct Finish {

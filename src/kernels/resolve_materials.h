@@ -27,7 +27,7 @@ KERNEL void resolve_materials(IN(ResolveMaterialsParams) p, Pixel at, IN(Facet) 
       Vec3 emission = material.shading_model == kShadingUnlit ? s.base_color : s.emission;
       store3(p.emission, at, select(batch.lanes, emission, load3(p.emission, at)));
     }
-    if (bound(p.opacity)) store_if(batch.lanes, p.opacity, at, 0, saturate(s.alpha));
+    if (bound(p.opacity)) store_if(batch.lanes, p.opacity, at, 0, sample_alpha(p.visible.scene, material, facet, spot));
   }
 
   Vec3 smooth_normal = smooth_normal_at(facet, spot);

@@ -34,7 +34,6 @@ KERNEL Vec3 mapped_normal_at(IN(Facet) facet, IN(Spot) spot, IN(Vec3) normal, IN
 
 struct MaterialSample {
   Vec3 base_color;
-  Float alpha;
   Vec3 emission;
   Float metallic;
   Float roughness;
@@ -56,7 +55,13 @@ KERNEL Batch take_batch(IN(Facet) facet, INOUT(Bool) remaining) {
   return Batch(material, lanes);
 }
 
-KERNEL Texel sample_layer(IN(Visible) visible, IN(TextureLayer) layer, IN(Facet) facet, IN(Spot) spot, Bool lanes) {
+struct TexturePoint {
+  Vec2 uv;
+  Vec2 per_x;
+  Vec2 per_y;
+};
+
+KERNEL TexturePoint texture_point(IN(TextureLayer) layer, IN(Facet) facet, IN(Spot) spot) {
   Ramp2 uvs = get_uvs(facet, layer.uv_set == 0u ? kFacetUvs : kFacetSecondUvs);
   Vec2 uv = value_at(uvs, spot.weights);
   Vec2 per_x = change_along(uvs, spot.per_x);
@@ -68,20 +73,29 @@ KERNEL Texel sample_layer(IN(Visible) visible, IN(TextureLayer) layer, IN(Facet)
     per_x = map_change(layer, select(exists, per_x, Vec2(0.0f)));
     per_y = map_change(layer, select(exists, per_y, Vec2(0.0f)));
   }
-  return sample_texture(visible.scene.textures, layer.index, uv, per_x, per_y, visible.filtering, lanes);
+  return TexturePoint(uv, per_x, per_y);
+}
+
+KERNEL Float sample_alpha(IN(SceneData) scene, IN(MaterialData) material, IN(Facet) facet, IN(Spot) spot) {
+  Float alpha = material.alpha;
+  if (material.mask.index != kNoId)
+    alpha *= sample_mask(scene.masks, material.mask.index, texture_point(material.mask, facet, spot).uv);
+  Bool has_colors = has_flag(as_bits(get(facet, kFacetFlags)), kPartHasColors);
+  return saturate(alpha * select(has_colors, ramp_at(facet, kFacetColor + 9, spot.weights), 1.0f));
 }
 
 KERNEL MaterialSample sample_material(IN(Visible) visible, IN(Batch) batch, IN(Facet) facet, IN(Spot) spot) {
   IN(MaterialData) material = visible.scene.materials.items[batch.material];
-  MaterialSample s = MaterialSample(material.base_color, material.alpha, material.emission, material.metallic,
-                                    material.roughness, 1.0f, vec3(0.0f, 0.0f, 1.0f));
+  MaterialSample s = MaterialSample(material.base_color, material.emission, material.metallic, material.roughness, 1.0f,
+                                    vec3(0.0f, 0.0f, 1.0f));
   for (uint i = 0u; i < material.layer_count; ++i) {
     IN(TextureLayer) layer = visible.scene.layers.items[material.first_layer + i];
-    Texel texel = sample_layer(visible, layer, facet, spot, batch.lanes);
+    TexturePoint point = texture_point(layer, facet, spot);
+    Texel texel = sample_texture(visible.scene.textures, layer.index, point.uv, point.per_x, point.per_y,
+                                 visible.filtering, batch.lanes);
     if ((layer.contents & kLayerBaseColor) != 0u) s.base_color *= texel.color;
     if ((layer.contents & kLayerEmission) != 0u) s.emission *= texel.color;
     if ((layer.contents & kLayerOcclusion) != 0u) s.occlusion = mix(1.0f, texel.data.x, material.occlusion_strength);
-    if ((layer.contents & kLayerAlpha) != 0u) s.alpha *= texel.data.y;
     if ((layer.contents & kLayerMetallicRoughness) != 0u) {
       s.roughness *= texel.data.z;
       s.metallic *= texel.data.w;
@@ -98,7 +112,6 @@ KERNEL MaterialSample sample_material(IN(Visible) visible, IN(Batch) batch, IN(F
   Bool has_colors = has_flag(as_bits(get(facet, kFacetFlags)), kPartHasColors);
   if (any_lane(has_colors && batch.lanes)) {
     s.base_color *= select(has_colors, ramp3_at(facet, kFacetColor, spot.weights), Vec3(1.0f));
-    s.alpha *= select(has_colors, ramp_at(facet, kFacetColor + 9, spot.weights), 1.0f);
   }
   return s;
 }

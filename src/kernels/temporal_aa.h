@@ -22,6 +22,11 @@ KERNEL Float previous_value(IN(TemporalAaParams) p, Pixel at, int channel, IN(Ve
              t.y);
 }
 
+// A box of brightness and two colour differences fits an edge's colours far more closely than one of red, green and
+// blue.
+KERNEL Vec4 to_differences(IN(Vec4) c) { return Vec4(c.x - c.y, c.y, c.z - c.y, c.w); }
+KERNEL Vec4 from_differences(IN(Vec4) c) { return Vec4(c.x + c.y, c.y, c.z + c.y, c.w); }
+
 KERNEL void temporal_aa(IN(TemporalAaParams) p, Pixel at) {
   if (!bound(p.previous)) {
     store4(p.blended, at, load4(p.radiance, at));
@@ -36,21 +41,23 @@ KERNEL void temporal_aa(IN(TemporalAaParams) p, Pixel at) {
   Vec2 between = Vec2(0.5f - abs(fract(motion.x) - 0.5f), 0.5f - abs(fract(motion.y) - 0.5f));
   Float kept = select(was_seen, 0.9f - 0.4f * (between.x + between.y), 0.0f);
 
-  for (int channel = 0; channel < 4; ++channel) {
-    Float current = load(p.radiance, at, channel);
-    Float low = current;
-    Float high = current;
-    for (int dy = -1; dy <= 1; ++dy) {
-      for (int dx = -1; dx <= 1; ++dx) {
-        Float neighbour = select(is_inside(at, dx, dy), load_near(p.radiance, at, channel, dx, dy), current);
-        low = min(low, neighbour);
-        high = max(high, neighbour);
-      }
+  Vec4 current = to_differences(load4(p.radiance, at));
+  Vec4 low = current;
+  Vec4 high = current;
+  for (int dy = -1; dy <= 1; ++dy) {
+    for (int dx = -1; dx <= 1; ++dx) {
+      Vec4 neighbour = Vec4(load_near(p.radiance, at, 0, dx, dy), load_near(p.radiance, at, 1, dx, dy),
+                            load_near(p.radiance, at, 2, dx, dy), load_near(p.radiance, at, 3, dx, dy));
+      neighbour = select(is_inside(at, dx, dy), to_differences(neighbour), current);
+      low = min(low, neighbour);
+      high = max(high, neighbour);
     }
-    Float blended = mix(current, clamp(previous_value(p, at, channel, position), low, high), kept);
-    store(p.blended, at, channel, blended);
-    store(p.history, at, channel, blended);
   }
+  Vec4 previous = Vec4(previous_value(p, at, 0, position), previous_value(p, at, 1, position),
+                       previous_value(p, at, 2, position), previous_value(p, at, 3, position));
+  Vec4 blended = max(from_differences(mix(current, min(max(to_differences(previous), low), high), kept)), 0.0f);
+  store4(p.blended, at, blended);
+  store4(p.history, at, blended);
 }
 
 KERNELS_END

@@ -18,6 +18,8 @@ struct ShadowState {
 // Below this cosine a ray starts from the curved surface, not the facet. Steeper light needs no help, and moving its
 // rays would move their shadows.
 const float kGrazingCosine = 0.2f;
+// Just above what a stored normal can be off by.
+const float kHorizon = 0.002f;
 
 // Aims at the next light that reaches any lane.
 KERNEL bool aim_shadow_ray(IN(TraceShadowsParams) p, Pixel at, INOUT(ShadowState) state, OUT(Ray) ray) {
@@ -33,6 +35,9 @@ KERNEL bool aim_shadow_ray(IN(TraceShadowsParams) p, Pixel at, INOUT(ShadowState
     }
     Vec2 disk = sample_disk(random2(p.sampling, at, kDimensionFirstLight + uint(state.light))) * light.spread;
     Vec3 direction = around(light.direction, Vec3(disk.x, disk.y, 1.0f));
+    // The part of the disk below the horizon would be hidden by the surface itself, which the cosine already allows
+    // for.
+    direction += footing.smooth_normal * (2.0f * max(kHorizon - dot(direction, footing.smooth_normal), 0.0f));
     Float grazing = saturate(1.0f - dot(footing.face_normal, direction) * (1.0f / kGrazingCosine));
     Float lift = footing.facet_depth * min(grazing * 2.0f, 1.0f);
     // A lamp often sits on a surface, which must not hide it.

@@ -55,11 +55,9 @@ CameraView::CameraView(const Camera& camera, Size size, const Geometry& geometry
     view_.size_at_eye = pixel;
   }
 
-  const double farthest =
-      geometry.diameter() + (geometry.bounds.empty() ? 0 : glm::distance(eye, geometry.bounds.centre()));
-  far_ = farthest;
+  far_ = geometry.diameter() + (geometry.bounds.empty() ? 0 : glm::distance(eye, geometry.bounds.centre()));
   // Closer than this, a vertex's depth is all rounding error.
-  near_ = std::max(camera.near, farthest * 1e-7);
+  near_ = std::max(camera.near, far_ * 1e-7);
 
   projections_.reserve(geometry.instances.size());
   for (const PlacedMesh& instance : geometry.instances) projections_.push_back(project(instance.render_from_mesh));
@@ -78,7 +76,7 @@ View CameraView::view(Buffer<Projection> projections, ivec2 jitter) const {
 }
 
 RasterView CameraView::raster_view(Surfaces surfaces) const {
-  return {geometry_, projections_, surfaces, perspective_, static_cast<float>(near_), static_cast<float>(far_)};
+  return {geometry_, projections_, surfaces, perspective_, static_cast<float>(near_)};
 }
 
 }  // namespace svetlo

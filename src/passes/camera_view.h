@@ -19,6 +19,8 @@ class CameraView {
 
   [[nodiscard]] View view(Buffer<Projection> projections, ivec2 jitter) const;
   [[nodiscard]] RasterView raster_view(Surfaces surfaces) const;
+  /// A depth beyond all of the scene.
+  [[nodiscard]] double far() const { return far_; }
 
  private:
   const Geometry* geometry_;

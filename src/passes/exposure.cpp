@@ -6,13 +6,13 @@
 
 namespace svetlo {
 
-double choose_exposure(std::span<const vec4> radiance, const vec3& mean_environment) {
+std::optional<double> choose_exposure(std::span<const vec4> radiance, const vec3& mean_environment) {
   std::vector<float> levels;
   for (const vec4& pixel : radiance) {
     // Black says nothing of the exposure: a spot light may leave most of the picture so.
     if (pixel.a > 0.5F && largest(vec3(pixel)) > 0) levels.push_back(largest(vec3(pixel)) / pixel.a);
   }
-  if (levels.empty()) return 0;
+  if (levels.empty()) return std::nullopt;
   const auto percentile = [&](double share) {
     const auto place = levels.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(levels.size()));
     std::ranges::nth_element(levels, place);

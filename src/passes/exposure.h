@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "core/math.h"
@@ -7,6 +8,7 @@
 namespace svetlo {
 
 /// The stops for `exposure=auto`, from a small picture's premultiplied radiance, without its background.
-double choose_exposure(std::span<const vec4> radiance, const vec3& mean_environment);
+/// Nothing if the picture is empty or black.
+std::optional<double> choose_exposure(std::span<const vec4> radiance, const vec3& mean_environment);
 
 }  // namespace svetlo

@@ -4,6 +4,7 @@ namespace svetlo {
 namespace {
 
 constexpr double kLampShareOfScene = 1.0 / 200;
+constexpr double kLampShareOfGap = 1.0 / 20;
 
 LightData sun_data(const dvec3& towards, const vec3& irradiance, double diameter) {
   return {.is_sun = 1,
@@ -23,8 +24,10 @@ std::vector<LightData> pack_lights(const Model& model, const Geometry& geometry,
       continue;
     }
     const dvec3 position = light.position - geometry.origin;
-    const double radius =
-        lamp_radius ? *lamp_radius : clearance(geometry, position, 2 * kLampShareOfScene * geometry.diameter()) / 2;
+    const double radius = lamp_radius
+                              ? *lamp_radius
+                              : kLampShareOfGap * clearance(geometry, position,
+                                                            kLampShareOfScene * geometry.diameter() / kLampShareOfGap);
     // The specification's cone: 1 inside the inner angle, falling to 0 at the outer.
     const double cone_scale = 1 / std::max(std::cos(light.inner_cone) - std::cos(light.outer_cone), 1e-3);
     const bool is_spot = light.type == Light::Type::kSpot;

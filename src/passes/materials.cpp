@@ -15,7 +15,7 @@ struct Bundle {
 uint32_t rivals_of(uint32_t content) {
   constexpr uint32_t kColor = kLayerBaseColor | kLayerEmission;
   if ((content & kColor) != 0) return kColor;
-  if (content == kLayerNormal) return kLayerOcclusion | kLayerAlpha;
+  if (content == kLayerNormal) return kLayerOcclusion;
   return content == kLayerMetallicRoughness ? 0 : kLayerNormal;
 }
 
@@ -39,10 +39,6 @@ std::vector<Bundle> bundle_textures(const Model& model, const Material& material
   if (detail >= MaterialDetail::kNormals) add(material.normal_texture, kLayerNormal, &TextureRecipe::normal);
   if (detail < MaterialDetail::kAll) return bundles;
   add(material.base_color_texture, kLayerBaseColor, &TextureRecipe::color);
-  if (material.alpha_mode == AlphaMode::kBlend && material.base_color_texture &&
-      model.images[material.base_color_texture->image].has_alpha) {
-    add(material.base_color_texture, kLayerAlpha, &TextureRecipe::alpha);
-  }
   if (material.unlit) return bundles;
   add(material.metallic_roughness_texture, kLayerMetallicRoughness, &TextureRecipe::metallic_roughness);
   if (material.emission != vec3(0)) add(material.emission_texture, kLayerEmission, &TextureRecipe::color);
@@ -97,7 +93,7 @@ MaterialTable build_materials(const Model& model, MaterialDetail detail) {
     const std::optional<TextureUse>& color = material.base_color_texture;
     if (material.alpha_mode != AlphaMode::kOpaque && color && model.images[color->image].has_alpha) {
       const uint32_t mask = find_or_add(table.masks, {color->sampler, &model.images[color->image]});
-      data.mask = make_layer(mask, kLayerAlpha, color->mapping);
+      data.mask = make_layer(mask, 0, color->mapping);
     }
   }
   return table;

@@ -60,7 +60,7 @@ void add_ground(Graph& graph, const FrameContext& frame, ivec2 jitter, GBuffer& 
   PassBuilder pass = graph.add_pass("ground");
   pass.run(AddGroundParams{.view = frame.view(jitter),
                            .height = static_cast<float>(geometry.bounds.min.y),
-                           .max_depth = 100 * frame.camera.raster_view(Surfaces::kAll).far,
+                           .max_depth = static_cast<float>(100 * frame.camera.far()),
                            .gbuffer = pass.modify(gbuffer.packed)});
 }
 

@@ -56,8 +56,9 @@ Camera frame_model(const Model& model, const Camera& camera, const Framing& fram
     }
     const dvec2 half(std::max(reach[kRight] - shift.x, reach[kLeft] + shift.x),
                      std::max(reach[kTop] - shift.y, reach[kBottom] + shift.y));
+    // An orthographic eye stands well back, or the ground in front of the model would be behind it.
     distance =
-        is_orthographic ? reach[kNear] + 2 * std::max(half.x, half.y) : std::max(half.x / slopes.x, half.y / slopes.y);
+        is_orthographic ? reach[kNear] + 10 * std::max(half.x, half.y) : std::max(half.x / slopes.x, half.y / slopes.y);
   }
   result.eye = to_vector(framing.pivot + to_glm(camera.right) * shift.x + to_glm(camera.up) * shift.y -
                          to_glm(camera.forward) * distance);

@@ -51,8 +51,8 @@ void add_room(Studio& studio) {
   constexpr double kSpring = 1.45;
   constexpr double kDepth = 0.34;
   const dmat4 wall = at({0, 0, kWallZ});
-  const Material plaster = paint("plaster", 0xD99A7E, 0.9F);
-  studio.add("floor", make_rectangle({11, 6}), paint("floor", 0xDCC4AE, 0.75F), {at({0, 0, 1}, -90, {1, 0, 0})});
+  const Material plaster = paint("plaster", 0xC9826A, 0.9F);
+  studio.add("floor", make_rectangle({11, 6}), paint("floor", 0xBFA48F, 0.75F), {at({0, 0, 1}, -90, {1, 0, 0})});
   studio.add("wall",
              make_surface({1, 96}, [&](double u, double v) { return on_arch(v, glm::mix(kRadius, 5.5, u), kSpring); }),
              plaster, {wall});
@@ -71,9 +71,9 @@ void add_room(Studio& studio) {
              metal("brass", {0.91, 0.72, 0.38}, 0.3F), {wall});
 
   // Out of sight: a pergola whose beams throw bands of soft shadow.
-  std::vector<dmat4> beams;
-  for (int i = 0; i < 7; ++i) beams.push_back(at({-4.95 + i * 0.001, 3.9 + i * 0.36, 0.25}));
-  studio.add("beam", make_rounded_box({0.05, 0.15, 2.2}, 0.01), plaster, beams);
+  std::vector<dmat4> beams(7);
+  for (int i = 0; i < 7; ++i) beams[i] = at({-4.7, 3.75 + i * 0.36, 0.1});
+  studio.add("beam", make_rounded_box({0.05, 0.17, 2.0}, 0.01), plaster, beams);
 }
 
 Primitive make_vase(double height) {
@@ -101,15 +101,15 @@ Primitive make_trefoil(double scale) {
 }
 
 void add_objects(Studio& studio) {
-  const Material stone = paint("limestone", 0xEFE6DA, 0.6F);
+  const Material stone = paint("limestone", 0xD8CFC3, 0.6F);
   studio.add("lower step", make_rounded_cylinder(1.02, 0.13, 0.02), stone, {at({0, 0, -0.35})});
   studio.add("plinth", make_rounded_cylinder(0.62, 0.36, 0.02), stone, {at({0, 0.13, -0.45})});
-  studio.add("knot", make_trefoil(0.172), metal("gold", {1.0, 0.74, 0.30}, 0.17F), {at({0, 1.084, -0.45}, -14)});
+  studio.add("knot", make_trefoil(0.172), metal("gold", {1.0, 0.68, 0.24}, 0.22F), {at({0, 1.084, -0.45}, -14)});
 
-  studio.add("block", make_rounded_box({0.62, 0.5, 0.62}, 0.025), paint("ochre", 0xE2A93B, 0.8F),
-             {at({1.52, 0.25, -0.45}, -24)});
+  studio.add("block", make_rounded_box({0.62, 0.5, 0.62}, 0.025), paint("ochre", 0xD39A2F, 0.8F),
+             {at({1.52, 0.25, -0.55}, -38)});
   studio.add("mirror ball", make_sphere(0.29, 128), metal("chrome", {0.86, 0.87, 0.9}, 0.06F),
-             {at({1.52, 0.79, -0.45})});
+             {at({1.52, 0.79, -0.55})});
   studio.add("tall vase", make_vase(1.3), paint("cobalt glaze", 0x14348F, 0.1F), {at({-1.62, 0, -0.6})});
   studio.add("small vase", make_vase(0.62), paint("porcelain", 0xF4F1EA, 0.22F), {at({-2.05, 0, 0.05})});
   studio.add("red ball", make_sphere(0.2, 96), paint("red lacquer", 0xC2231C, 0.12F), {at({-1.1, 0.2, 0.5})});
@@ -119,7 +119,7 @@ void add_objects(Studio& studio) {
   studio.add("ring",
              make_tube([](double t) { return 0.25 * dvec3(std::cos(2 * kPi * t), std::sin(2 * kPi * t), 0); }, 0.075,
                        {48, 128}),
-             metal("copper", {0.95, 0.58, 0.44}, 0.28F), {at({1.98, 0.325, 0.3}, -32)});
+             metal("copper", {0.95, 0.58, 0.44}, 0.28F), {at({1.9, 0.325, 0.42}, -32)});
 }
 
 }  // namespace
@@ -130,9 +130,9 @@ Model make_still_life() {
   add_objects(studio);
   studio.model.lights.push_back({.name = "sun",
                                  .type = Light::Type::kSun,
-                                 .intensity = vec3(1.0, 0.9, 0.76) * 2.3F,
-                                 .direction = glm::normalize(dvec3(0.72, -0.62, -0.48)),
-                                 .sun_diameter = glm::radians(2.2)});
+                                 .intensity = vec3(1.0, 0.88, 0.72) * 3.9F,
+                                 .direction = glm::normalize(dvec3(0.74, -0.58, -0.40)),
+                                 .sun_diameter = glm::radians(1.6)});
   Camera camera = Camera::look_at({0.35, 1.45, 6.6}, {0, 1.12, -0.4}, {0, 1, 0}, 25.5);
   camera.name = "main";
   camera.aspect = 16.0 / 9;

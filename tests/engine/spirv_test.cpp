@@ -30,8 +30,7 @@ std::map<std::string, uint32_t> struct_strides(const std::filesystem::path& path
   return result;
 }
 
-// Members are words and 8-byte addresses in one order on both sides, so only padding could differ, and it shows in the
-// size.
+// The compiler refuses hidden padding on the host, so equal sizes mean equal offsets.
 TEST(Spirv, EveryKernelCompilesWithTheHostsLayouts) {
 #define ENTRY(Type) {#Type, sizeof(Type)},
 #define ANY_KERNEL(kernel, Params) ENTRY(Params)

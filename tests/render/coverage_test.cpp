@@ -84,6 +84,28 @@ TEST_P(Coverage, TheNearPlaneCutsWhereItLies) {
   });
 }
 
+TEST_P(Coverage, LongSliversStayBehindWhatHidesThem) {
+  Random random(11);
+  Primitive slivers;
+  for (uint32_t i = 0; i < 3000; ++i) {
+    const dvec3 tip = random.point(1) - dvec3(0, 0, 4);
+    slivers.positions.insert(slivers.positions.end(),
+                             {dvec3(30, random.between(-20, 20), -2.05), tip, tip + random.point(0.002)});
+    slivers.indices.insert(slivers.indices.end(), {3 * i, 3 * i + 1, 3 * i + 2});
+  }
+  add(model, make_rectangle({9, 9}), unlit(vec4(1)), {moved(0, 0, -2)});
+  add(model, slivers, unlit(vec4(1)));
+  shot.camera = Camera::look_at({0, 0, 0}, {0, 0, -1}, {0, 1, 0}, 40);
+  shot.size = {500, 500};
+  EXPECT_EQ(std::ranges::count(render()[Aov::kInstance].view<uint32_t>(), 1), 500 * 500);
+}
+
+TEST_P(Coverage, AHugeFloorDoesNotCoarsenAnOrthographicViewsDepth) {
+  add(model, make_rectangle({2e4, 2e4}), {});
+  add(model, make_rectangle({2, 2}), {}, {moved(0, 0, 1e-4)});
+  EXPECT_EQ(std::ranges::count(render()[Aov::kInstance].view<uint32_t>(), 2), 32 * 32);
+}
+
 TEST_P(Coverage, MirroredInstancesShowTheirOutside) {
   add(model, make_sphere(0.4, 32), lambert(vec3(1)), {moved(-0.5, 0, 0), moved(0.5, 0, 0) * scaled(-1, 1, 1)});
   render();

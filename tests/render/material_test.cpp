@@ -69,6 +69,38 @@ TEST_P(Materials, MipMapsAverageFineDetail) {
   }
 }
 
+TEST_P(Materials, TheSmallestMipMapIsTheMeanWhateverTheSize) {
+  for (const Size size : {Size{96, 96}, Size{33, 7}, Size{1, 45}, Size{255, 1}}) {
+    model = {};
+    TextureUse texture =
+        add_image(model, size, [](int x, int y) { return Rgba8(x == 0 ? 255 : 0, y == 0 ? 255 : 0, 0, 255); });
+    texture.mapping = {.to_u = {999, 0, 0}, .to_v = {0, 999, 0}};
+    show(texture);
+    EXPECT_TRUE(
+        is_close(pixel<vec4>(render(), Aov::kHdr, 9, 9), vec4(1.0 / size.width, 1.0 / size.height, 0, 1), 0.002));
+  }
+}
+
+TEST_P(Materials, DistantBlendedDetailKeepsItsOpacity) {
+  show(add_image(model, {500, 1}, [](int x, int) { return Rgba8(255, 255, 255, x / 2 % 2 * 255); }), AlphaMode::kBlend);
+  shot.settings = {};
+  double mean = 0;
+  for (const vec4& value : render()[Aov::kHdr].view<vec4>()) mean += value.a / (32 * 32);
+  EXPECT_NEAR(mean, 0.5, 0.02);
+}
+
+TEST_P(Materials, DecalsShowWholeFromAnyAngle) {
+  add(model, make_rectangle({70, 50}), unlit({0, 0, 0, 1}));
+  add(model, make_surface({9, 40}, [](double u, double v) { return dvec3(u - 0.5, v - 0.5, 0) * 30.0; }),
+      unlit({1, 1, 1, 0.5}, AlphaMode::kBlend));
+  Random random(12);
+  for (int i = 0; i < 10; ++i) {
+    shot.camera = Camera::look_at({random.between(-6, 6), random.between(-6, 6), 5}, {0, 0, 0}, {0, 1, 0}, 30);
+    render();
+    for_each_pixel([&](int x, int y) { EXPECT_EQ(hdr(x, y).r, 0.5); });
+  }
+}
+
 TEST_P(Materials, AnisotropicFilteringKeepsWhatTrilinearBlurs) {
   // Stripes two pixels wide across, squeezed eightfold along.
   show(add_image(model, {32, 256}, [](int x, int) { return Rgba8(x / 2 % 2 * 255); }));

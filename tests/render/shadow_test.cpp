@@ -58,6 +58,11 @@ TEST_P(Shadows, AHardEdgeStaysHard) {
   expect_floor([](double) { return 1; }, 1e-3);
 }
 
+TEST_P(Shadows, ASunOnTheHorizonLeavesNoNoise) {
+  shot.stage.sun = Sun{{1, 0.1, 0}, kPi, 20};
+  expect_floor([](double) { return 0.1 / std::hypot(1, 0.1); }, 1e-3);
+}
+
 TEST_P(Shadows, ALampsPenumbraGrowsWithItsRadiusAndWhatIsBehindItCastsNone) {
   add_roof(20);
   add(model, make_rectangle({99, 99}), {}, {level(41)});

@@ -70,7 +70,7 @@ void cull_clusters(const RasterView& view, Size size, uint32_t part, Range clust
     low = select(in_front, min(max(low + (half - 1.0F), 0.0F), last), Vec2(0.0F));
     high = select(in_front, min(max(high + (half + 1.0F), 0.0F), last), last);
     const Float nearest = max(depth.x, view.near);
-    const Spilled key(view.perspective ? 1.0F / nearest : view.far - nearest);
+    const Spilled key(view.perspective ? 1.0F / nearest : -nearest);
     const Spilled<int32_t> edges[4] = {Spilled(Int(low.x)), Spilled(Int(low.y)), Spilled(Int(high.x)),
                                        Spilled(Int(high.y))};
     while (lanes != 0) {

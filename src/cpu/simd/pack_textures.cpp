@@ -42,7 +42,7 @@ SIMD_INLINE void store_texels(const Texture& texture, uint32_t* row, int x, int 
   if (!is_whole) std::memcpy(row + x * texture.words, tail, sizeof(uint32_t) * (width - x) * texture.words);
 }
 
-// The same as texel_pair for consecutive pairs, without its gathers.
+// A pair of texels in each lane, as as_pair orders them.
 template <int Words>
 SIMD_INLINE UVec4 consecutive_pairs(const uint32_t* texels) {
   UVec4 pair{0U, 0U, 0U, 0U};
@@ -54,34 +54,46 @@ SIMD_INLINE UVec4 consecutive_pairs(const uint32_t* texels) {
   return pair;
 }
 
-// A bilinear lookup at each texel's centre: a box filter where the size `Halves`, and no drift where it is odd.
+// How much of a texel of the smaller level comes from the texels 2i, 2i + 1 and 2i + 2 of a row of `size`: a box
+// filter, which is a little over two texels wide where the size is odd.
+SIMD_INLINE Vec3 box_weights(int size, Int i) {
+  if (size % 2 == 0) return {0.5F, 0.5F, 0.0F};
+  if (size == 1) return {1.0F, 0.0F, 0.0F};
+  const int half = size / 2;
+  return Vec3(Float(half - i), static_cast<float>(half), Float(i + 1)) / static_cast<float>(size);
+}
+
+// `Halves`: both sides are even, and the rows are whole vectors.
 template <int Words, bool Halves>
 void reduce_rows(const Texture& texture, int level, bool is_cut_out, int first_row, int end_row) {
   const Size size = texture.level_size(level);
+  const Size source = texture.level_size(level - 1);
+  const int rows = Halves || source.height % 2 == 0 ? 2 : std::min(source.height, 3);
   for (int y = first_row; y < end_row; ++y) {
+    const Vec3 down = Halves ? Vec3(0.5F) : box_weights(source.height, y);
     for (int x = 0; x < size.width; x += kLanes) {
-      const Vec2 centre((Float(min(lane_index() + x, size.width - 1)) + 0.5F) / static_cast<float>(size.width),
-                        (static_cast<float>(y) + 0.5F) / static_cast<float>(size.height));
-      const Footprint footprint = Halves ? Footprint{.fraction = Vec2(0.5F)} : footprint_at(texture, level - 1, centre);
+      const Int column = min(lane_index() + x, size.width - 1);
+      const Vec3 across = Halves ? Vec3(0.5F) : box_weights(source.width, column);
       TexelSum sum = TexelSum::zero();
       Float total = 0.0F;
-      for (int row = 0; row < 2; ++row) {
-        const UVec4 pair = Halves ? consecutive_pairs<Words>(texture.row(level - 1, 2 * y + row) + 2 * Words * x)
-                                  : texel_pair<Words>(texture, footprint.first + Uint(footprint.pitch * row));
-        const Float row_weight = row == 0 ? 1.0F - footprint.fraction.y : footprint.fraction.y;
-        const Float right = row_weight * footprint.fraction.x;
-        const Float left = row_weight - right;
-        const auto add_color = [&](Uint word, Float weight) SIMD_LAMBDA {
-          if (is_cut_out) weight *= unpack_unorm(word, 30, 2) * 0.999F + 0.001F;
-          sum.add_color(word, weight);
-          total += weight;
+      const auto add = [&](Uint color, Uint data, Float weight) SIMD_LAMBDA {
+        if constexpr (Words == 2) sum.add_data(data, weight);
+        if (is_cut_out) weight *= unpack_unorm(color, 30, 2) * 0.999F + 0.001F;
+        sum.add_color(color, weight);
+        total += weight;
+      };
+      for (int row = 0; row < rows; ++row) {
+        const uint32_t* texels = texture.row(level - 1, 2 * y + row);
+        const auto pair_at = [&](Int first) SIMD_LAMBDA {
+          return as_pair<Words>(gather_quads<size_t{4} * Words>(texels, Uint(first)));
         };
-        add_color(pair.x, left);
-        add_color(pair.z, right);
-        if constexpr (Words == 2) {
-          sum.add_data(pair.y, left);
-          sum.add_data(pair.w, right);
-        }
+        const Float weight = row == 0 ? down.x : row == 1 ? down.y : down.z;
+        const UVec4 pair = Halves ? consecutive_pairs<Words>(texels + 2 * Words * x) : pair_at(column << 1);
+        add(pair.x, pair.y, weight * across.x);
+        add(pair.z, pair.w, weight * across.y);
+        if (Halves || source.width % 2 == 0) continue;
+        const UVec4 next = pair_at((column << 1) + 1);
+        add(next.z, next.w, weight * across.z);
       }
       const Texel texel = sum.finish();
       const Vec4 data = min(texel.data, 1.0F);
@@ -111,7 +123,6 @@ void pack_texture_rows(const Texture& texture, const TextureSources& sources, in
       }
       if (sources.normal != nullptr) data = pack_normal(load_lanes(sources.normal + at));
       if (sources.occlusion != nullptr) data = data | (load_lanes(sources.occlusion + at) & 0xFFU);
-      if (sources.alpha != nullptr) data = data | ((load_lanes(sources.alpha + at) >> 16) & 0xFF00U);
       if (sources.metallic_roughness != nullptr)
         data = data | ((load_lanes(sources.metallic_roughness + at) << 8) & 0xFFFF0000U);
       store_texels(texture, row, x, width, color, data);

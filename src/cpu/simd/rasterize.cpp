@@ -9,8 +9,11 @@ namespace {
 
 // Tiny triangles are drawn with a triangle in each lane, visiting every pixel of their common box.
 constexpr int kTinySide = 4;
+// Of the whole triangle, in subpixels: products of its coordinates are exact in a float.
+constexpr int kMaxTinyExtent = 1 << 11;
 // How many of those visits cost what drawing one triangle by blocks does.
 constexpr int kVisitsPerTriangle = 4;
+constexpr float kMaxDecalLift = 0x1p-9F;  // as a share of the depth
 // Peeling stops where less than this shows through.
 constexpr float kMinClearness = 1.0F / 512;
 
@@ -41,6 +44,30 @@ SIMD_INLINE EdgeLanes make_edges(Int from_x, Int from_y, Int to_x, Int to_y) {
   return {(-(per_x * from_x) - per_y * from_y - select(is_top_left, Int(0), Int(1))) >> kSubpixelBits, per_x, per_y};
 }
 
+// The depth key over the picture.
+template <class T>
+struct KeyPlane {
+  T at_origin, per_x, per_y;
+};
+
+// Corners are in subpixels, and the plane in pixels. Along a sliver the two slopes nearly cancel, so a long triangle
+// needs double precision.
+template <class T>
+SIMD_INLINE KeyPlane<T> key_plane(const T (&x)[3], const T (&y)[3], const T (&key)[3]) {
+  const T inverse_area = 1.0F / ((x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0]));
+  const T per_x = ((key[1] - key[0]) * (y[2] - y[0]) - (key[2] - key[0]) * (y[1] - y[0])) * inverse_area;
+  const T per_y = ((key[2] - key[0]) * (x[1] - x[0]) - (key[1] - key[0]) * (x[2] - x[0])) * inverse_area;
+  return {key[0] - per_x * x[0] - per_y * y[0], per_x * float{kSubpixels}, per_y * float{kSubpixels}};
+}
+
+// Snapping tilts triangles differently, so a decal must be lifted by a little of its slope to clear the surface that
+// it lies in. The cap keeps one that is seen edge-on where it is.
+template <class T>
+SIMD_INLINE T decal_lift(const KeyPlane<T>& plane, T key) {
+  using std::abs, std::min;
+  return min((abs(plane.per_x) + abs(plane.per_y)) * (2.0F / kSubpixels), abs(key) * kMaxDecalLift) + abs(key) * 0x1p-20F;
+}
+
 // A vector of triangles in the tile's coordinates.
 struct TriangleLanes {
   Int x[3], y[3];
@@ -66,7 +93,8 @@ class TileRasterizer {
       const Rect rect{std::max(cluster.left - tile_.origin.x, 0), std::max(cluster.top - tile_.origin.y, 0),
                       std::min(cluster.right - tile_.origin.x, kTileSide - 1),
                       std::min(cluster.bottom - tile_.origin.y, kTileSide - 1)};
-      if (!hi_z_.may_show(rect, cluster.nearest_key)) continue;
+      const float lift = peeled_ != nullptr ? std::abs(cluster.nearest_key) * 2 * kMaxDecalLift : 0;
+      if (!hi_z_.may_show(rect, cluster.nearest_key + lift)) continue;
 
       part_ = cluster.part;
       const bool needs_alpha_test = (params_.scene.parts.items[part_].flags & (kPartMasked | kPartBlended)) != 0;
@@ -105,7 +133,7 @@ class TileRasterizer {
       has_queued |= Queued;
 
       const Bool is_tiny = has_samples && max(t.right - t.left, t.bottom - t.top) < kTinySide &&
-                           max(max_x - min_x, max_y - min_y) < kTileSide * kSubpixels;
+                           max(max_x - min_x, max_y - min_y) < kMaxTinyExtent;
       if (any_lane(is_tiny) && draw_tiny(t, is_tiny, triangles, first)) {
         has_queued = true;
         lanes &= ~lane_bits(is_tiny);
@@ -139,10 +167,13 @@ class TileRasterizer {
     }
     EdgeLanes edges[3] = {make_edges(x[0], y[0], x[1], y[1]), make_edges(x[1], y[1], x[2], y[2]),
                           make_edges(x[2], y[2], x[0], y[0])};
-    const Float key_per_x = load_lanes(triangles.row<float>(SetupTriangles::kKeyPerX) + first);
-    const Float key_per_y = load_lanes(triangles.row<float>(SetupTriangles::kKeyPerY) + first);
-    Float row_key = load_lanes(triangles.row<float>(SetupTriangles::kKey) + first) -
-                    (key_per_x * Float(x[0]) + key_per_y * Float(y[0])) * (1.0F / kSubpixels);
+    const auto corner_key = [&](int i) SIMD_LAMBDA {
+      return load_lanes(triangles.row<float>(SetupTriangles::kKey0 + i) + first);
+    };
+    const auto plane =
+        key_plane<Float>({Float(x[0]), Float(x[1]), Float(x[2])}, {Float(y[0]), Float(y[1]), Float(y[2])},
+                         {corner_key(0), corner_key(1), corner_key(2)});
+    Float row_key = plane.at_origin + (peeled_ != nullptr ? decal_lift(plane, corner_key(0)) : Float(0.0F));
     const Uint triangle = load_lanes(triangles.row<uint32_t>(SetupTriangles::kTriangle) + first);
 
     for (int row = 0; row < rows; ++row) {
@@ -152,10 +183,10 @@ class TileRasterizer {
         queue_.push((values[0] | values[1] | values[2] | (width - column) | (height - row)) >= 0, t.left + column,
                     t.top + row, key, triangle);
         for (int i = 0; i < 3; ++i) values[i] += edges[i].per_x;
-        key += key_per_x;
+        key += plane.per_x;
       }
       for (EdgeLanes& edge : edges) edge.at_origin += edge.per_y;
-      row_key += key_per_y;
+      row_key += plane.per_y;
     }
     return true;
   }
@@ -171,10 +202,13 @@ class TileRasterizer {
     }
     const Edge edges[3] = {make_edge(corners[0], corners[1]), make_edge(corners[1], corners[2]),
                            make_edge(corners[2], corners[0])};
-    const vec2 key_slope(triangles.row<float>(SetupTriangles::kKeyPerX)[index],
-                         triangles.row<float>(SetupTriangles::kKeyPerY)[index]);
-    const float corner_key = triangles.row<float>(SetupTriangles::kKey)[index];
-    const vec2 corner = vec2(corners[0]) * (1.0F / kSubpixels);
+    const auto corner_key = [&](int i) { return double{triangles.row<float>(SetupTriangles::kKey0 + i)[index]}; };
+    const dvec2 a(corners[0]), b(corners[1]), c(corners[2]);
+    auto plane = key_plane<double>({a.x, b.x, c.x}, {a.y, b.y, c.y}, {corner_key(0), corner_key(1), corner_key(2)});
+    const auto key_at = [&](ivec2 pixel) { return plane.at_origin + plane.per_x * pixel.x + plane.per_y * pixel.y; };
+    if (Queued && peeled_ != nullptr)
+      plane.at_origin += decal_lift(plane, key_at({(rect.left + rect.right) / 2, (rect.top + rect.bottom) / 2}));
+    const vec2 key_slope(plane.per_x, plane.per_y);
 
     Steps steps{.triangle = triangles.row<uint32_t>(SetupTriangles::kTriangle)[index]};
     int32_t most[3];
@@ -192,8 +226,7 @@ class TileRasterizer {
     for (int band = rect.top / kRegionSide; band <= rect.bottom / kRegionSide; ++band) {
       for (int column = rect.left / kBlockSide; column <= rect.right / kBlockSide; column += 4) {
         const ivec2 pixel(column * kBlockSide, band * kRegionSide);
-        const float key = corner_key + key_slope.x * (static_cast<float>(pixel.x) - corner.x) +
-                          key_slope.y * (static_cast<float>(pixel.y) - corner.y);
+        const auto key = static_cast<float>(key_at(pixel));
         Blocks blocks;
         uint32_t touched = 0;
         uint32_t covered = 0;
@@ -315,8 +348,7 @@ bool rasterize(const RasterParams& params, const BinnedView& bins, const Tile& t
     }
     const Bool is_open = load_lanes(peeled.column(at.x, at.strip, kVisiblePart)) != kNoId &&
                          as_float(load_bits(params.clearness, at, 0)) >= kMinClearness;
-    // A decal that lies in an opaque surface is drawn over it.
-    return select(is_open, as_float(load_bits(params.limit, at, kVisibleDepthKey)) * (1.0F - 0x1p-20F), kInfinity);
+    return select(is_open, as_float(load_bits(params.limit, at, kVisibleDepthKey)), kInfinity);
   });
   return TileRasterizer(params, tile, &peeled).draw(bins, indices, worker.setups);
 }

@@ -67,9 +67,9 @@ class ClusterSetup {
       const auto snap = [&](Float value) SIMD_LAMBDA {
         return Uint(round_to_int(value * inverse * static_cast<float>(kSubpixels))).v;
       };
-      hn::StoreInterleaved4(
-          snap(values[0]), snap(values[1]), as_bits(view_.perspective ? inverse : view_.far - values[3]).v,
-          select(fits, Uint(0U), Uint(1U)).v, UintTag(), reinterpret_cast<uint32_t*>(vertices_ + first));
+      hn::StoreInterleaved4(snap(values[0]), snap(values[1]), as_bits(view_.perspective ? inverse : -values[3]).v,
+                            select(fits, Uint(0U), Uint(1U)).v, UintTag(),
+                            reinterpret_cast<uint32_t*>(vertices_ + first));
     }
   }
 
@@ -90,9 +90,6 @@ class ClusterSetup {
     }
     if (!any_lane(keep)) return;
 
-    const Float key1 = as_float(b.z) - as_float(a.z);
-    const Float key2 = as_float(c.z) - as_float(a.z);
-    const Float per_pixel = static_cast<float>(kSubpixels) / area;
     const auto x = static_cast<uint32_t>(centre_.x);
     const auto y = static_cast<uint32_t>(centre_.y);
     const Uint values[SetupTriangles::kRows] = {a.x + x,
@@ -102,8 +99,8 @@ class ClusterSetup {
                                                 select(is_reversed, b.x, c.x) + x,
                                                 select(is_reversed, b.y, c.y) + y,
                                                 a.z,
-                                                as_bits((key1 * Float(y2) - key2 * Float(y1)) * per_pixel),
-                                                as_bits((key2 * Float(x1) - key1 * Float(x2)) * per_pixel),
+                                                select(is_reversed, c.z, b.z),
+                                                select(is_reversed, b.z, c.z),
                                                 triangle};
     const int count = count_;
     for (int row = 0; row < SetupTriangles::kRows; ++row) store_compressed(rows_[row] + count, values[row], keep);

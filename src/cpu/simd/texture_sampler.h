@@ -78,11 +78,6 @@ SIMD_INLINE UVec4 as_pair(const Vec4& four_words) {
 }
 
 template <int Words>
-SIMD_INLINE UVec4 texel_pair(const Texture& texture, Uint index) {
-  return as_pair<Words>(gather_quads<size_t{4} * Words>(texture.texels, index));
-}
-
-template <int Words>
 SIMD_INLINE void add_pair(TexelSum& sum, const UVec4& pair, Float weight, Float fraction) {
   const Float right = weight * fraction;
   const Float left = weight - right;

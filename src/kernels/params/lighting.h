@@ -37,6 +37,7 @@ struct EnvironmentData {
   vec3 scale;
   float turns;      // rotation about +Y
   uint is_uniform;  // if so, `scale` is the radiance and there are no texels
+  uint padding;
 };
 
 // A patch of the sky. Patches form a tree in depth-first order.
@@ -55,6 +56,7 @@ struct PrefilterEnvironmentParams {
   float roughness;
   ivec2 size;
   Image radiance;
+  uint padding;
 };
 
 // The table runs from 0 to 1 in the view's cosine along a row, and in roughness down a column.
@@ -79,6 +81,7 @@ struct TraceShadowsParams {
   Sampling sampling;
   Image gbuffer;
   Image shadows;  // a channel for each light: transmittance 16, the penumbra over kMaxPenumbra 16
+  uint padding;
 };
 
 // The ground is bare and wide, so every error in its shadow shows.
@@ -138,6 +141,7 @@ struct ShadeParams {
   Image opacity;
   Image clearness;  // what the layers in front let through
   Sums sums;
+  uint padding;
 };
 
 PARAMS_END

@@ -24,6 +24,7 @@ struct DenoiseParams {
   Image direct;  // each of these two is optional
   Image ambient;
   Image radiance;
+  uint padding;
 };
 
 struct TemporalAaParams {
@@ -39,6 +40,7 @@ struct AddBackgroundParams {
   View view;
   EnvironmentData environment;
   Image radiance;
+  uint padding;
 };
 
 const uint kToneMapNeutral = 0u;

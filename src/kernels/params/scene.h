@@ -41,9 +41,8 @@ const uint kLayerBaseColor = 1u;           // colour
 const uint kLayerEmission = 2u;            // colour
 const uint kLayerNormal = 4u;              // data x and y
 const uint kLayerOcclusion = 8u;           // data x
-const uint kLayerAlpha = 16u;              // data y
-const uint kLayerMetallicRoughness = 32u;  // data z (roughness) and w
-const uint kLayerIsRemapped = 64u;         // it does not simply use the first texture coordinates
+const uint kLayerMetallicRoughness = 16u;  // data z (roughness) and w
+const uint kLayerIsRemapped = 32u;         // it does not simply use the first texture coordinates
 
 struct TextureLayer {
   uint index;  // in its table, or kNoId
@@ -72,7 +71,7 @@ struct MaterialData {
   uint shading_model;
   uint first_layer;
   uint layer_count;
-  TextureLayer mask;  // the alpha that rasterisers and rays test
+  TextureLayer mask;  // alpha, for cut-outs and blending alike, so that a surface and its shadow agree
 };
 DECLARE_BUFFER(MaterialData);
 
@@ -118,7 +117,7 @@ struct View {
 };
 
 // The visibility buffer's channels.
-const int kVisibleDepthKey = 0;  // reverse Z: greater is nearer, and it tends to 0 with distance
+const int kVisibleDepthKey = 0;  // reverse Z: 1 / depth, or -depth in an orthographic view
 const int kVisiblePart = 1;      // kNoId where empty
 const int kVisibleTriangle = 2;
 const int kVisibilityChannels = 3;

@@ -47,6 +47,7 @@ struct ResolveMaterialsParams {
   Image gbuffer;
   Image emission;  // optional
   Image opacity;   // optional
+  uint padding;
 };
 
 struct ResolveLabelsParams {
@@ -54,6 +55,7 @@ struct ResolveLabelsParams {
   Image depth;  // each output is optional
   Image normal;
   Image instance;
+  uint padding;
 };
 
 struct AddGroundParams {
@@ -61,6 +63,7 @@ struct AddGroundParams {
   float height;
   float max_depth;
   Image gbuffer;
+  uint padding;
 };
 
 struct VelocityParams {

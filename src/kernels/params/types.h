@@ -7,8 +7,11 @@
 
 #include "core/math.h"
 
-#define PARAMS_BEGIN namespace svetlo {
-#define PARAMS_END }
+// With no hidden padding, a struct has the same layout here as under GLSL's scalar rules.
+// clang-format off
+#define PARAMS_BEGIN _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic error \"-Wpadded\"") namespace svetlo {
+#define PARAMS_END } _Pragma("GCC diagnostic pop")
+// clang-format on
 #define BUFFER(T) Buffer<T>
 #define DECLARE_BUFFER(T) static_assert(sizeof(T) % 4 == 0)
 
