@@ -4,8 +4,7 @@
 #ifndef SVETLO_KERNELS_DENOISE_H
 #define SVETLO_KERNELS_DENOISE_H
 
-#include "kernels/image.h"
-#include "kernels/packing.h"
+#include "kernels/noisy.h"
 #include "kernels/params/post.h"
 #include "kernels/view.h"
 
@@ -45,11 +44,10 @@ KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
   if (!bound(noisy) || is_constant_near(noisy, at, kNoisyVisibility, kNoisyVisibilityBits)) return;
   Float depth = load(p.guide, at, kGuideDepth);
   Plane plane = guide_plane(p, at, depth);
-  Uint own = load_bits(noisy, at, kNoisyVisibility);
-  Float own_visibility = Float(Int(own & kNoisyVisibilityBits));
+  Vec3 own = visibility_fields(load_bits(noisy, at, kNoisyVisibility));
 
   Float total = 0.0f;
-  Float change = 0.0f;
+  Vec3 change = Vec3(0.0f);
   Float blocked = 0.0f;
   Float penumbra = 0.0f;
   // Five taps with halved ends cover each phase of the 4x4 sampling pattern exactly once.
@@ -57,23 +55,23 @@ KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
     for (int dx = -2; dx <= 2; ++dx) {
       Float weight = likeness(p, at, plane, dx, dy) * ((dx * dx == 4 ? 0.5f : 1.0f) * (dy * dy == 4 ? 0.5f : 1.0f));
       Uint word = load_bits_near(noisy, at, kNoisyVisibility, dx, dy);
-      Float visibility = Float(Int(word & kNoisyVisibilityBits));
-      Float shadow = weight * (65535.0f - visibility);
+      Vec3 visibility = visibility_fields(word);
+      Float shadow = select((word & kNoisyVisibilityBits) != kNoisyVisibilityBits, weight, 0.0f);
       total += weight;
-      change += weight * (visibility - own_visibility);
+      change += (visibility - own) * weight;
       blocked += shadow;
-      penumbra += shadow * Float(Int(word & 0xFF0000u));
+      penumbra += shadow * Float(Int(word >> 27));
     }
   }
 
   // A shadow's edge that is sharper than the filter is detail, not noise.
-  Float softness = saturate(penumbra / max(blocked, kTiny) * (kMaxPenumbra / 2.5f / float(0xFF0000)) - 0.2f);
-  change = clamp(change / max(total * 65535.0f, kTiny) * softness, -p.max_change, p.max_change);
-  change = select(depth > 0.0f, change, 0.0f);
-  Vec4 result = load4(p.radiance, at) +
-                Vec4(unpack_radiance(load_bits(noisy, at, kNoisyUnblocked)), -unpack_unorm(own, 24, 8)) * change;
+  Float softness = saturate(penumbra / max(blocked, kTiny) * (kMaxPenumbra / 2.5f / 31.0f) - 0.2f);
+  change = clamp(scale_visibility(change) * (softness / max(total, kTiny)), -p.max_change, p.max_change);
+  Vec4 before = load4(p.radiance, at);
+  Vec3 radiance = Vec3(before) + unpack_radiance(load_bits(noisy, at, kNoisyUnblocked)) * change;
+  Float alpha = before.w - load(noisy, at, kNoisyCaught) * luminance(change);
   store4(p.radiance, at,
-         select(change != 0.0f, Vec4(max(Vec3(result), 0.0f), saturate(result.w)), load4(p.radiance, at)));
+         select(depth > 0.0f && dot(change, change) > 0.0f, Vec4(max(radiance, 0.0f), saturate(alpha)), before));
 }
 
 KERNEL void denoise(IN(DenoiseParams) p, Pixel at) {

@@ -17,13 +17,22 @@ KERNEL void add(Image image, Pixel at, int channel, Float value) {
   store(image, at, channel, load(image, at, channel) + value);
 }
 
-KERNEL Vec3 load3(Image image, Pixel at) { return Vec3(load(image, at, 0), load(image, at, 1), load(image, at, 2)); }
+KERNEL Vec3 load3(Image image, Pixel at, int first) {
+  return Vec3(load(image, at, first), load(image, at, first + 1), load(image, at, first + 2));
+}
+KERNEL Vec3 load3(Image image, Pixel at) { return load3(image, at, 0); }
 KERNEL Vec4 load4(Image image, Pixel at) { return Vec4(load3(image, at), load(image, at, 3)); }
 
 KERNEL void store3(Image image, Pixel at, IN(Vec3) value) {
   store(image, at, 0, value.x);
   store(image, at, 1, value.y);
   store(image, at, 2, value.z);
+}
+
+KERNEL void add3(Image image, Pixel at, int first, IN(Vec3) value) {
+  add(image, at, first, value.x);
+  add(image, at, first + 1, value.y);
+  add(image, at, first + 2, value.z);
 }
 
 KERNEL void store4(Image image, Pixel at, IN(Vec4) value) {

@@ -44,11 +44,11 @@ KERNEL void add_blockable(IN(ShadeParams) p, Image sums, Pixel at, IN(Blockable)
                           Float floor_weight, Float floor_visibility) {
   if (!bound(sums)) return;
   Float all_light = luminance(light.unblocked);
-  Float both = weight + caught;
-  LightSums more = LightSums(light.unblocked * weight, all_light * both + floor_weight,
-                             luminance(light.seen) * both + floor_weight * floor_visibility, all_light * caught,
-                             light.penumbra * both);
-  if (!any_lane(more.weight > 0.0f)) {
+  Float grey = weight * 1e-3f + caught;
+  LightSums more = LightSums(light.unblocked * weight, light.seen * weight, all_light * grey + floor_weight,
+                             luminance(light.seen) * grey + floor_weight * floor_visibility, all_light * caught,
+                             light.penumbra * (weight + grey));
+  if (!any_lane(more.grey_unblocked > 0.0f)) {
     if (p.is_alone != 0u) store_no_light(sums, at);
   } else if (p.is_alone != 0u) {
     store_noisy(sums, at, more);
@@ -114,8 +114,13 @@ KERNEL void shade(IN(ShadeParams) p, Pixel at) {
   if (p.is_alone != 0u) {
     store(p.sums.guide, at, kGuideDepth, 0.0f);
   } else {
-    leads = weight > load(p.sums.guide_weight, at, 0);
-    store_if(leads, p.sums.guide_weight, at, 0, weight);
+    // A pixel's visibility is mostly that of the surface that gives it the most light, so that one should choose its
+    // neighbours. Boyer and Moore's majority vote finds it.
+    Float vote = all_light * (shown + caught) + weight * 1e-20f;
+    Bool agrees = abs(footing.depth - load(p.sums.guide, at, kGuideDepth)) < 8.0f * pixel_size(p.view, footing.depth);
+    Float lead = load(p.sums.guide_weight, at, 0) + select(agrees, vote, -vote);
+    leads = lead < 0.0f || (covered && load(p.sums.guide, at, kGuideDepth) == 0.0f);
+    store(p.sums.guide_weight, at, 0, abs(lead));
   }
   store_if(leads, p.sums.guide, at, kGuideDepth, footing.depth);
   store_bits_if(leads, p.sums.guide, at, kGuideNormal, load_bits(p.gbuffer, at, kGBufferSmoothNormal));

@@ -88,6 +88,16 @@ TEST_P(Shadows, EachLightHasItsOwn) {
   EXPECT_EQ(hdr(80, 40).g, 0);
 }
 
+TEST_P(Shadows, OneLightsPenumbraAddsNoNoiseInAnothersColour) {
+  add_roof(3);
+  model.lights = {{.type = Light::Type::kSun,
+                   .intensity = {kPi, 0, 0},
+                   .direction = {0, -1, 0},
+                   .sun_diameter = glm::radians(30.0)},
+                  {.type = Light::Type::kSun, .intensity = {0, 9, 0}, .direction = {-0.8, -0.6, 0}}};
+  expect_floor([](double x) { return disk_beyond(-x / (3 * std::tan(glm::radians(15.0)))); }, 0.03);
+}
+
 TEST_P(Shadows, ARoofsEdgeHidesTheSkyThatTheFormFactorSays) {
   add(model, make_rectangle({2000, 4000}), {}, {moved(-1000, 0, 0) * level(1)});
   shot.stage.environment = Environment::uniform({1, 1, 1});

@@ -65,7 +65,8 @@ SIMD_INLINE KeyPlane<T> key_plane(const T (&x)[3], const T (&y)[3], const T (&ke
 template <class T>
 SIMD_INLINE T decal_lift(const KeyPlane<T>& plane, T key) {
   using std::abs, std::min;
-  return min((abs(plane.per_x) + abs(plane.per_y)) * (2.0F / kSubpixels), abs(key) * kMaxDecalLift) + abs(key) * 0x1p-20F;
+  return min((abs(plane.per_x) + abs(plane.per_y)) * (2.0F / kSubpixels), abs(key) * kMaxDecalLift) +
+         abs(key) * 0x1p-20F;
 }
 
 // A vector of triangles in the tile's coordinates.

@@ -100,17 +100,21 @@ struct TraceOcclusionParams {
 
 // Running sums for light that rays may block. They let the denoiser filter visibility and leave shading sharp.
 const int kSumUnblocked = 0;  // three channels
-const int kSumWeight = 3;     // the luminance of those, plus kSumCaught
-const int kSumSeen = 4;       // weight times visibility
-const int kSumCaught = 5;     // the alpha that the ground would get if all were blocked
-const int kSumPenumbra = 6;   // blocked weight times the penumbra's width
-const int kSumChannels = 7;
+const int kSumSeen = 3;       // three channels
+// A grey share of each, which gives a visibility to the ground and to colours that a surface does not reflect.
+const int kSumGreyUnblocked = 6;
+const int kSumGreySeen = 7;
+const int kSumCaught = 8;    // the alpha that the ground would get if all were blocked
+const int kSumPenumbra = 9;  // blocked luminance times the penumbra's width
+const int kSumChannels = 10;
 
-// A compact form of the sums of one kind of light, for the denoiser to read from its neighbours.
-const int kNoisyVisibility = 0;  // visibility 16, the penumbra's width 8, the ground's share 8
+// A compact form of the sums of one kind of light, for the denoiser to read from its neighbours. Visibility has a
+// colour, since coloured lamps and blended layers are each blocked in their own way.
+const int kNoisyVisibility = 0;  // 9:9:9, and the penumbra's width 5
 const int kNoisyUnblocked = 1;   // shared exponent
-const uint kNoisyVisibilityBits = 0xFFFFu;
-const int kNoisyChannels = 2;
+const int kNoisyCaught = 2;
+const uint kNoisyVisibilityBits = 0x7FFFFFFu;
+const int kNoisyChannels = 3;
 
 // The surface that contributes most to a pixel.
 const int kGuideDepth = 0;   // 0 where empty
