@@ -23,11 +23,10 @@ set(name_AVX2 avx2)
 set(name_SSE4 sse4)
 set(name_NEON neon)
 
-add_library(highway_headers INTERFACE)
-target_include_directories(highway_headers SYSTEM INTERFACE $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
-
 add_library(svetlo_cpu STATIC backend.cpp binning.cpp bvh.cpp clip.cpp cpu_device.cpp executor.cpp presplit.cpp sah_tree.cpp texture_store.cpp)
-target_link_libraries(svetlo_cpu PUBLIC svetlo_graph svetlo_geometry PRIVATE highway_headers)
+target_link_libraries(svetlo_cpu PUBLIC svetlo_graph svetlo_geometry PRIVATE hwy::hwy)
+# Only debug builds call into Highway's library; backend.cpp says why others should not load it.
+target_link_options(svetlo_cpu INTERFACE LINKER:--as-needed)
 
 # Where two triangles must round alike, only the code may decide what is fused. Elsewhere the compiler should.
 set(exact simd/rasterize.cpp simd/set_up_triangles.cpp simd/trace_coherent.cpp simd/trace_scattered.cpp)
@@ -40,7 +39,7 @@ set_source_files_properties(${fused} PROPERTIES COMPILE_OPTIONS -ffp-contract=fa
 foreach(target IN LISTS targets)
   set(library svetlo_cpu_${name_${target}})
   add_library(${library} OBJECT ${exact} ${fused})
-  target_link_libraries(${library} PRIVATE svetlo_core highway_headers)
+  target_link_libraries(${library} PRIVATE svetlo_core hwy::hwy)
   target_compile_definitions(${library} PRIVATE HWY_BASELINE_TARGETS=HWY_${target} HWY_COMPILE_ONLY_STATIC
                                                 SVETLO_BACKEND_NAME="${name_${target}}")
   target_compile_options(${library} PRIVATE -Wno-psabi $<$<CXX_COMPILER_ID:Clang>:-Wno-pragma-clang-attribute>)

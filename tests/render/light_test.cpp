@@ -31,7 +31,7 @@ class Lights : public DeviceTest {
       int exponent = 0;
       const double value =
           radiance({std::cos(azimuth) * std::sin(polar), std::cos(polar), std::sin(azimuth) * std::sin(polar)});
-      bytes.append(3, static_cast<char>(std::frexp(value, &exponent) * 256));
+      bytes.append(3, static_cast<char>(static_cast<int>(std::frexp(value, &exponent) * 256)));
       bytes += static_cast<char>(exponent + 128);
     }
     std::ofstream(file_, std::ios::binary) << bytes;
