@@ -112,19 +112,24 @@ def thumbnail(options: Options) -> Iterator[Row]:
     job = {"scene": model, "env": env, "size": (1024, 1024), "fov": 35, "poses": [(HELMET_EYE, HELMET_TARGET)]}
     picture, reference = PICTURES / "thumbnail_svetlo.png", PICTURES / "thumbnail_1024_samples.png"
 
-    ours, theirs = [], []
+    # Each turn is two runs. Under a hypervisor that takes back idle memory, the first pays to get it again.
+    ours: tuple[list[float], list[float]] = ([], [])
+    theirs: tuple[list[float], list[float]] = ([], [])
     for _ in range(options.rounds):
-        start = time.perf_counter()
-        svetlo(options, *arguments, "-o", picture)
-        ours.append(1000 * (time.perf_counter() - start))
-        # The peer's clock stops when its file is written, and leaves out starting the display.
-        peer = run_three({**job, "out": PICTURES / "thumbnail_three.png"})
-        theirs.append(peer["written_ms"])
+        for times in ours:
+            start = time.perf_counter()
+            svetlo(options, *arguments, "-o", picture)
+            times.append(1000 * (time.perf_counter() - start))
+        for times in theirs:
+            # The peer's clock stops when its file is written, and leaves out starting the display.
+            peer = run_three({**job, "out": PICTURES / "thumbnail_three.png"})
+            times.append(peer["written_ms"])
     svetlo(options, *arguments, "--set", "samples=1024", "-o", reference)
     _, error, _ = flip_evaluator.evaluate(str(reference), str(picture), "LDR")
-    our_ms, their_ms = statistics.median(ours), statistics.median(theirs)
     note = f"mean FLIP {error:.4f} from 1,024 samples; {peer['name']}"
-    yield Row("thumbnail", f"{our_ms:.0f} ms", f"{their_ms:.0f} ms", their_ms / our_ms, note)
+    for name, our_times, their_times in zip(("thumbnail, first", "thumbnail, again"), ours, theirs, strict=True):
+        our_ms, their_ms = statistics.median(our_times), statistics.median(their_times)
+        yield Row(name, f"{our_ms:.0f} ms", f"{their_ms:.0f} ms", their_ms / our_ms, note)
 
 
 def rays(options: Options) -> Iterator[Row]:
