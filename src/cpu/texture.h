@@ -1,5 +1,4 @@
-// The CPU's texture formats. Every level has a border of one texel that holds what the sampler's wrap mode would find
-// there, so that a bilinear footprint is always two runs of two texels.
+// The CPU's texture formats.
 #pragma once
 
 #include <algorithm>
@@ -9,6 +8,22 @@
 #include "scene/model.h"
 
 namespace svetlo {
+
+/// A level is cut into upright bands, stored one after another, so that a patch of texels lies in a page or two and
+/// not in a page for each row. Each band has a border of one texel that holds its neighbours', or what the sampler's
+/// wrap mode would find there. So a bilinear footprint is always two runs of two texels, a fixed distance apart.
+inline constexpr int kBandShift = 6;
+inline constexpr int kBandWidth = 1 << kBandShift;
+inline constexpr int kBandPitch = kBandWidth + 2;
+
+inline size_t banded_area(Size size) {
+  return size_t{kBandPitch} * (size.height + 2) * divide_up(size.width, kBandWidth);
+}
+
+/// `y` may be -1 or the height.
+inline ptrdiff_t banded_index(Size size, int x, int y) {
+  return (ptrdiff_t{x >> kBandShift} * (size.height + 2) + y + 1) * kBandPitch + x % kBandWidth + 1;
+}
 
 /// A texel is a colour word, and a data word if `words` is 2.
 ///
@@ -26,9 +41,8 @@ struct Texture {
   [[nodiscard]] Size level_size(int level) const {
     return {std::max(size.width >> level, 1), std::max(size.height >> level, 1)};
   }
-  /// The first texel inside the border; `y` may be -1 or the height.
-  [[nodiscard]] uint32_t* row(int level, int y) const {
-    return texels + (level_start.values[level] + ptrdiff_t{y + 1} * (level_size(level).width + 2) + 1) * words;
+  [[nodiscard]] uint32_t* at(int level, int x, int y) const {
+    return texels + (level_start.values[level] + banded_index(level_size(level), x, y)) * words;
   }
 };
 
@@ -39,7 +53,7 @@ struct Mask {
   Size size;
   Sampler sampler;
 
-  [[nodiscard]] uint8_t* row(int y) const { return texels + ptrdiff_t{y + 1} * (size.width + 2) + 1; }
+  [[nodiscard]] uint8_t* at(int x, int y) const { return texels + banded_index(size, x, y); }
 };
 
 /// RGBA8 pixels of the images that a recipe names; null where it names none.

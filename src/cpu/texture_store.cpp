@@ -33,20 +33,31 @@ struct Store final : Resource {
 };
 
 size_t area(Size size) { return static_cast<size_t>(size.width) * size.height; }
-size_t bordered_area(Size size) { return area({size.width + 2, size.height + 2}); }
 
-// `row(y)` points inside the border; a texel is `units` of what it points to.
-template <class Row>
-void fill_border(Size size, const Sampler& sampler, int units, Row row) {
-  const bool wraps_x = sampler.wrap_u == Wrap::kRepeat;
-  const bool wraps_y = sampler.wrap_v == Wrap::kRepeat;
-  const int last = (size.width - 1) * units;
-  for (int y = 0; y < size.height; ++y) {
-    std::copy_n(row(y) + (wraps_x ? last : 0), units, row(y) - units);
-    std::copy_n(row(y) + (wraps_x ? 0 : last), units, row(y) + last + units);
+// `at(x, y)` points to a texel, which is `units` of what it points to.
+template <class At>
+void fill_sides(Size size, const Sampler& sampler, int units, int first_row, int end_row, At at) {
+  const bool wraps = sampler.wrap_u == Wrap::kRepeat;
+  for (int first = 0; first < size.width; first += kBandWidth) {
+    const int last = std::min(first + kBandWidth, size.width) - 1;
+    const int before = first > 0 ? first - 1 : wraps ? size.width - 1 : 0;
+    const int after = last + 1 < size.width ? last + 1 : wraps ? 0 : last;
+    for (int y = first_row; y < end_row; ++y) {
+      for (int unit = 0; unit < units; ++unit) {
+        at(first, y)[unit - units] = at(before, y)[unit];
+        at(last, y)[unit + units] = at(after, y)[unit];
+      }
+    }
   }
-  std::copy_n(row(wraps_y ? size.height - 1 : 0) - units, (size.width + 2) * units, row(-1) - units);
-  std::copy_n(row(wraps_y ? 0 : size.height - 1) - units, (size.width + 2) * units, row(size.height) - units);
+}
+
+template <class At>
+void fill_ends(Size size, const Sampler& sampler, int units, At at) {
+  const bool wraps = sampler.wrap_v == Wrap::kRepeat;
+  for (int x = 0; x < size.width; x += kBandWidth) {
+    std::copy_n(at(x, wraps ? size.height - 1 : 0) - units, kBandPitch * units, at(x, -1) - units);
+    std::copy_n(at(x, wraps ? 0 : size.height - 1) - units, kBandPitch * units, at(x, size.height) - units);
+  }
 }
 
 std::array<const SourceImage*, 4> images_of(const TextureRecipe& recipe) {
@@ -122,7 +133,7 @@ std::unique_ptr<Resource> build_textures(std::span<const TextureRecipe> recipes,
     size_t texels = 0;
     for (int level = 0; level < texture.levels; ++level) {
       texture.level_start.values[level] = static_cast<int32_t>(texels);
-      texels += bordered_area(texture.level_size(level));
+      texels += banded_area(texture.level_size(level));
     }
     bytes.push_back(texels * texture.words * 4);
   }
@@ -135,14 +146,16 @@ std::unique_ptr<Resource> build_textures(std::span<const TextureRecipe> recipes,
                                  batch.pixels(recipe.occlusion), batch.pixels(recipe.metallic_roughness)};
     for (int level = 0; level < texture.levels; ++level) {
       const Size size = texture.level_size(level);
+      const auto at = [&](int x, int y) { return texture.at(level, x, y); };
       pool.for_ranges(size.height, divide_up<size_t>(kTexelsInTask, size.width), [&](int first_row, int end_row) {
         if (level == 0) {
           backend.pack_texture_rows(texture, sources, first_row, end_row);
         } else {
           backend.reduce_texture_rows(texture, level, recipe.color_is_cut_out, first_row, end_row);
         }
+        fill_sides(size, texture.sampler, texture.words, first_row, end_row, at);
       });
-      fill_border(size, texture.sampler, texture.words, [&](int y) { return texture.row(level, y); });
+      fill_ends(size, texture.sampler, texture.words, at);
     }
   });
   return store;
@@ -153,7 +166,7 @@ std::unique_ptr<Resource> build_masks(std::span<const MaskRecipe> recipes, Threa
   std::vector<size_t> bytes;
   for (const MaskRecipe& recipe : recipes) {
     store->records.push_back({.size = recipe.image->size, .sampler = recipe.sampler});
-    bytes.push_back(bordered_area(recipe.image->size));
+    bytes.push_back(banded_area(recipe.image->size));
   }
   store->allocate(bytes);
 
@@ -161,9 +174,14 @@ std::unique_ptr<Resource> build_masks(std::span<const MaskRecipe> recipes, Threa
     const Mask& mask = store->records[index];
     const uint32_t* pixels = batch.pixels(recipes[index].image);
     for (int y = 0; y < mask.size.height; ++y, pixels += mask.size.width) {
-      std::transform(pixels, pixels + mask.size.width, mask.row(y), [](uint32_t pixel) { return pixel >> 24; });
+      for (int x = 0; x < mask.size.width; x += kBandWidth) {
+        std::transform(pixels + x, pixels + std::min(x + kBandWidth, mask.size.width), mask.at(x, y),
+                       [](uint32_t pixel) { return pixel >> 24; });
+      }
     }
-    fill_border(mask.size, mask.sampler, 1, [&](int y) { return mask.row(y); });
+    const auto at = [&](int x, int y) { return mask.at(x, y); };
+    fill_sides(mask.size, mask.sampler, 1, 0, mask.size.height, at);
+    fill_ends(mask.size, mask.sampler, 1, at);
   });
   return store;
 }

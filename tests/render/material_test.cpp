@@ -60,6 +60,26 @@ TEST_P(Materials, SamplersWrapAndFilterInLinearLight) {
   }
 }
 
+TEST_P(Materials, WideTexturesAndMasksHaveNoSeams) {
+  for (const int width : {128, 203}) {
+    model = {};
+    const auto code = [=](int x) { return (x + width) % width * 89 % 256; };
+    show(add_image(model, {width, 3}, [=](int x, int) { return Rgba8(code(x), 0, 0, 128 + code(x) / 2); }),
+         AlphaMode::kBlend);
+    shot.size = {2 * width, 4};
+    shot.camera.extent = 4.0 / width;
+    render();
+    for_each_pixel([&](int x, int y) {
+      const int own = code(x / 2);
+      const int other = code(x / 2 + (x % 2 == 0 ? -1 : 1));
+      const int alpha_sum = 512 + 3 * (own / 2) + other / 2;
+      EXPECT_NEAR(hdr(x, y).a, alpha_sum / 1020.0, 1e-3);
+      EXPECT_NEAR(hdr(x, y).r / hdr(x, y).a, 0.75 * srgb_to_linear(own / 255.0) + 0.25 * srgb_to_linear(other / 255.0),
+                  0.003);
+    });
+  }
+}
+
 TEST_P(Materials, MipMapsAverageFineDetail) {
   for (const Size size : {Size{256, 256}, Size{300, 202}}) {
     model = {};
@@ -70,7 +90,7 @@ TEST_P(Materials, MipMapsAverageFineDetail) {
 }
 
 TEST_P(Materials, TheSmallestMipMapIsTheMeanWhateverTheSize) {
-  for (const Size size : {Size{96, 96}, Size{33, 7}, Size{1, 45}, Size{255, 1}}) {
+  for (const Size size : {Size{96, 96}, Size{33, 7}, Size{1, 45}, Size{255, 1}, Size{129, 5}}) {
     model = {};
     TextureUse texture =
         add_image(model, size, [](int x, int y) { return Rgba8(x == 0 ? 255 : 0, y == 0 ? 255 : 0, 0, 255); });

@@ -13,9 +13,15 @@ struct Texel {
 
 /// The four texels round a point.
 struct Footprint {
-  Uint first;  // the upper left one, counted from the border's corner
-  Int pitch;
+  Int x, y;  // of the upper left one, counted from the border
+  Int band_size;
+  Uint level_start;
   Vec2 fraction;
+
+  [[nodiscard]] SIMD_INLINE Uint index(Int dx = 0, Int dy = 0) const {
+    const Int band = max(x + dx - 1, 0) >> kBandShift;
+    return level_start + Uint(band * (band_size - kBandWidth) + (y + dy) * kBandPitch + x + dx);
+  }
 };
 
 // The result is in [0, 1] whatever comes in, NaN too: it becomes an address.
@@ -32,8 +38,7 @@ SIMD_INLINE Vec2 wrap_uv(const Vec2& uv, const Sampler& sampler) {
 SIMD_INLINE Footprint footprint_at(const Vec2& wrapped, Int width, Int height) {
   const Vec2 position{fma(wrapped.x, Float(width), 0.5F), fma(wrapped.y, Float(height), 0.5F)};
   const Vec2 corner{floor(position.x), floor(position.y)};
-  const Int pitch = width + 2;
-  return {Uint(round_to_int(corner.y) * pitch + round_to_int(corner.x)), pitch, position - corner};
+  return {round_to_int(corner.x), round_to_int(corner.y), (height + 2) * kBandPitch, 0U, position - corner};
 }
 
 SIMD_INLINE Vec2 snap_to_nearest(const Vec2& fraction) { return {floor(fraction.x + 0.5F), floor(fraction.y + 0.5F)}; }
@@ -41,7 +46,7 @@ SIMD_INLINE Vec2 snap_to_nearest(const Vec2& fraction) { return {floor(fraction.
 SIMD_INLINE Footprint footprint_at(const Texture& texture, Int level, const Vec2& wrapped) {
   Footprint footprint =
       footprint_at(wrapped, max(Int(texture.size.width) >> level, 1), max(Int(texture.size.height) >> level, 1));
-  footprint.first += Uint(look_up(texture.level_start, level));
+  footprint.level_start = Uint(look_up(texture.level_start, level));
   return footprint;
 }
 
@@ -96,7 +101,7 @@ SIMD_INLINE void prefetch_ahead(const Texture& texture, const Footprint& footpri
   const Int columns = round_to_int(ahead.x * static_cast<float>(texture.size.width)) >> level;
   const Int rows = round_to_int(ahead.y * static_cast<float>(texture.size.height)) >> level;
   const Int lower_row = (lane_index() ^ (lane_index() >> 2)) & 1;
-  const Spilled index(footprint.first + Uint((rows + lower_row) * footprint.pitch + columns));
+  const Spilled index(footprint.index(columns, rows + lower_row));
   const auto base = reinterpret_cast<uintptr_t>(texture.texels);
 #pragma GCC unroll 32
   for (int lane = 0; lane < kLanes; ++lane) {
@@ -112,8 +117,8 @@ struct Taps {
   Vec2 fraction;
 
   SIMD_INLINE Taps(const Texture& texture, const Footprint& footprint)
-      : upper(texture.texels, footprint.first),
-        lower(texture.texels, footprint.first + Uint(footprint.pitch)),
+      : upper(texture.texels, footprint.index()),
+        lower(texture.texels, footprint.index() + uint32_t{kBandPitch}),
         fraction(footprint.fraction) {}
 
   SIMD_INLINE void add_to(TexelSum& sum, Float weight) const {
@@ -193,8 +198,8 @@ SIMD_INLINE Float sample_mask(TextureTable table, uint index, const Vec2& uv) {
   const Mask& mask = reinterpret_cast<const Mask*>(table.handle.items)[index];
   const Footprint footprint = footprint_at(wrap_uv(uv, mask.sampler), mask.size.width, mask.size.height);
   const Vec2 fraction = mask.sampler.nearest ? snap_to_nearest(footprint.fraction) : footprint.fraction;
-  const Int upper = Int(as_bits(gather_quads<1>(mask.texels, footprint.first).x));
-  const Int lower = Int(as_bits(gather_quads<1>(mask.texels, footprint.first + Uint(footprint.pitch)).x));
+  const Int upper = Int(as_bits(gather_quads<1>(mask.texels, footprint.index()).x));
+  const Int lower = Int(as_bits(gather_quads<1>(mask.texels, footprint.index() + uint32_t{kBandPitch}).x));
   return mix(mix(Float(upper & 0xFF), Float((upper >> 8) & 0xFF), fraction.x),
              mix(Float(lower & 0xFF), Float((lower >> 8) & 0xFF), fraction.x), fraction.y) /
          255.0F;
