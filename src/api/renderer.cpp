@@ -148,7 +148,7 @@ struct Renderer::State {
     const double scale = std::min(1.0, 1.0 * kMeterSide / std::max(shot.size.width, shot.size.height));
     probe.size = {static_cast<int>(std::ceil(shot.size.width * scale)),
                   static_cast<int>(std::ceil(shot.size.height * scale))};
-    probe.aovs = {Aov::kHdr};
+    probe.aovs = std::vector{Aov::kHdr};
     probe.stage.background = {Background::Kind::kTransparent};
     probe.stage.ground = false;
     probe.settings.quality = Settings::Quality::kHigh;

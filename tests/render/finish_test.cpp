@@ -1,4 +1,6 @@
 // Tone maps, exposure, backgrounds, and frames that build on each other.
+#include <algorithm>
+
 #include "render/rig.h"
 
 namespace svetlo {

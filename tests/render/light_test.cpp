@@ -1,4 +1,5 @@
 // Direct and environment light against their formulas.
+#include <algorithm>
 #include <fstream>
 
 #include "io/support.h"

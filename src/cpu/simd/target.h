@@ -12,8 +12,9 @@
 #define SIMD_BEGIN SIMD_BEGIN_IN(single)
 #endif
 
+// The pragmas come last because g++ 14 drops whatever follows a target pragma in a macro's expansion.
 // clang-format off
-#define SIMD_BEGIN_IN(lanes) HWY_BEFORE_NAMESPACE(); namespace svetlo::HWY_NAMESPACE::inline lanes {
+#define SIMD_BEGIN_IN(lanes) namespace svetlo::HWY_NAMESPACE::inline lanes { HWY_BEFORE_NAMESPACE();
 #define SIMD_END } HWY_AFTER_NAMESPACE();
 // clang-format on
 
