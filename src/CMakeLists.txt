@@ -4,13 +4,6 @@ add_library(svetlo_core STATIC core/camera.cpp core/cores.cpp core/frame.cpp cor
 target_include_directories(svetlo_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(svetlo_core PUBLIC fmt::fmt glm::glm Threads::Threads)
 
-add_library(svetlo_scene STATIC scene/assembly.cpp scene/bounds.cpp scene/environments.cpp scene/framing.cpp
-                                scene/shapes.cpp scene/still_life.cpp)
-target_link_libraries(svetlo_scene PUBLIC svetlo_core)
-
-add_library(svetlo_geometry STATIC geometry/clusters.cpp geometry/geometry.cpp geometry/tangents.cpp)
-target_link_libraries(svetlo_geometry PUBLIC svetlo_scene PRIVATE meshoptimizer::meshoptimizer)
-
 add_library(svetlo_graph STATIC graph/graph.cpp graph/plan.cpp)
 target_link_libraries(svetlo_graph PUBLIC svetlo_core)
 
@@ -27,6 +20,7 @@ add_library(svetlo_passes STATIC
   passes/lights.cpp
   passes/lobes.cpp
   passes/materials.cpp
+  passes/motion.cpp
   passes/path.cpp
   passes/post.cpp
   passes/sampling.cpp
@@ -46,6 +40,7 @@ add_library(svetlo STATIC
   api/oidn.cpp
   api/oidn_library.cpp
   api/output_paths.cpp
+  api/prepared_scene.cpp
   api/renderer.cpp
   api/reports.cpp
   api/scene.cpp
@@ -54,6 +49,8 @@ add_library(svetlo STATIC
 target_include_directories(svetlo PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(svetlo PRIVATE svetlo_compare svetlo_cpu svetlo_io svetlo_passes svetlo_vulkan ${CMAKE_DL_LIBS})
 
+add_subdirectory(scene)
+add_subdirectory(geometry)
 add_subdirectory(io)
 add_subdirectory(compare)
 add_subdirectory(cpu)

@@ -4,10 +4,10 @@
 
 #include "api/layer_pool.h"
 #include "api/oidn.h"
+#include "api/prepared_scene.h"
 #include "api/shot_plan.h"
 #include "core/stopwatch.h"
 #include "passes/albedo_tables.h"
-#include "passes/emitters.h"
 #include "passes/environment_light.h"
 #include "passes/exposure.h"
 #include "passes/hybrid.h"
@@ -50,17 +50,11 @@ bool is_jump(const Camera& from, const Camera& to, double scene_diameter) {
 struct DeviceRenderer::State {
   ThreadPool& pool;
   std::unique_ptr<Device> device;
-  std::optional<SceneResources> scene;
+  PreparedScene scene{*device, pool};
+  SceneChange change;  // of the frame in hand
   std::optional<EnvironmentLight> environment;
   AlbedoTableSet tables{*device};
   std::optional<Oidn> oidn;
-
-  struct SceneLights {
-    std::optional<double> lamp_radius;
-    std::vector<LightData> list;
-  };
-  std::optional<SceneLights> scene_lights;
-  std::optional<Emitters> emitters;
 
   struct PreviousFrame {
     Camera camera;
@@ -75,32 +69,22 @@ struct DeviceRenderer::State {
   State(ThreadPool& threads, std::unique_ptr<Device> own) : pool(threads), device(std::move(own)) {}
 
   void prepare(const Scene& source, const Shot& shot) {
-    if (!scene || scene->model() != source.model()) {
-      scene.emplace(source.model(), *device);
-      scene_lights.reset();
-      previous.reset();
-    }
     const bool is_lit = wants_light(shot);
     if (traces_paths(shot) && shot.settings.denoiser == Settings::Denoiser::kOidn && !oidn) oidn.emplace(pool.size());
     const Environment& sky = shot.stage.environment;
-    pool.run_together({[&] { scene->require_materials(choose_detail(shot), pool); },
-                       [&] {
-                         if (traces_paths(shot)) device->compile(TracePathsParams{}, true);  // outside the time limit
-                       },
-                       [&] { scene->require_geometry(choose_bvh(shot, *source.model()), pool); },
-                       [&] {
-                         if (is_lit && (!environment || environment->source() != sky.source()))
-                           environment.emplace(sky.source(), *device);
-                         if (traces_paths(shot)) environment->odds(1);
-                       }});
+    scene.prepare(source, shot, [&] {
+      pool.run_together({[&] {
+                           if (traces_paths(shot)) device->compile(TracePathsParams{}, true);  // outside the time limit
+                         },
+                         [&] {
+                           if (is_lit && (!environment || environment->source() != sky.source()))
+                             environment.emplace(sky.source(), *device);
+                           if (traces_paths(shot)) environment->odds(1);
+                         }});
+    });
     if (!is_lit) return;
-    tables.require(scene->materials().lobes);
-    if (!scene_lights || scene_lights->lamp_radius != shot.settings.lamp_radius) {
-      scene_lights = {shot.settings.lamp_radius,
-                      pack_lights(*source.model(), scene->geometry(), shot.settings.lamp_radius)};
-      emitters.reset();
-    }
-    if (traces_paths(shot) && !emitters) emitters.emplace(*scene, scene_lights->list, *device);
+    tables.require(scene.resources().materials().lobes);
+    if (traces_paths(shot)) scene.emitters();
   }
 
   void meter(const Shot& shot, Readings& readings) {
@@ -128,7 +112,7 @@ struct DeviceRenderer::State {
     const Frame frame = start(probe, {}, Stopwatch()).finish();
     const std::span depths = frame[Aov::kDepth].view<float>();
     const int width = probe.size.width;
-    std::pair<double, double> nearest{kInfinity, scene->geometry().diameter()};
+    std::pair<double, double> nearest{kInfinity, scene.resources().geometry().diameter()};
     for (int i = 0; i < width * probe.size.height; ++i) {
       const dvec2 offset = dvec2(i % width, i / width) - dvec2(width - 1, probe.size.height - 1) / 2.0;
       if (depths[i] > 0) nearest = std::min(nearest, {glm::length(offset), depths[i]});
@@ -140,7 +124,7 @@ struct DeviceRenderer::State {
   std::optional<History::Images> continue_sequence(const Shot& shot, Graph& graph, FrameContext& context) {
     if (!context.is_realtime() || shot.settings.aa == Settings::Aa::kOff) return std::nullopt;
     if (previous && !shot.cut && previous->size == shot.size &&
-        !is_jump(previous->camera, shot.camera, scene->geometry().diameter())) {
+        !is_jump(previous->camera, shot.camera, scene.resources().geometry().diameter())) {
       context.age = previous->age + 1;
       context.previous_camera = previous->projection;
     } else {
@@ -191,7 +175,7 @@ struct DeviceRenderer::State {
     std::ranges::copy_if(memory.lights, std::back_inserter(memory.suns),
                          [](const LightData& light) { return light.kind == kLightSun; });
     const double limit_ms = shot.settings.time_limit > 0 ? shot.settings.time_limit * 1e3 : kInfinity;
-    PathSetup setup{emitters->data(),
+    PathSetup setup{scene.emitters().data(),
                     readings.typical_luminance.value_or(1),
                     readings.typical_luminance.has_value(),
                     readings.focus,
@@ -215,20 +199,20 @@ struct DeviceRenderer::State {
   }
 
   PendingFrame start(const Shot& shot, const Readings& readings, const Stopwatch& clock) {
-    const CameraView camera(shot.camera, shot.size, scene->geometry());
+    const CameraView camera(shot.camera, shot.size, scene.resources().geometry());
     FrameMemory memory{.buffers = BufferSet(*device)};
-    FrameContext context{shot.settings, *scene, camera, memory.buffers.add(camera.projections())};
+    FrameContext context{shot.settings, scene.resources(), camera, memory.buffers.add(camera.projections())};
     Graph graph(shot.size);
     Frame frame{.stats = {.exposure = readings.exposure.value_or(0)}};
 
     Picture picture;
     if (wants_light(shot)) {
-      memory.lights = scene_lights->list;
+      memory.lights = scene.lights();
       if (shot.stage.sun) memory.lights.push_back(pack_sun(*shot.stage.sun));
       context.lights = {memory.buffers.add(memory.lights), static_cast<int>(memory.lights.size())};
       context.tables = tables.data();
       context.exposure = frame.stats.exposure;
-      frame.stats.samples = context.samples = choose_samples(shot, scene->geometry().placed_triangles);
+      frame.stats.samples = context.samples = choose_samples(shot, scene.resources().geometry().placed_triangles);
       set_stage(shot.stage, context);
       const std::optional<History::Images> earlier = continue_sequence(shot, graph, context);
       if (traces_paths(shot)) {
@@ -261,8 +245,17 @@ std::string DeviceRenderer::device() const { return state_->device->name(); }
 
 void DeviceRenderer::prepare(const Scene& scene, const Shot& shot) { state_->prepare(scene, shot); }
 
+std::optional<double> DeviceRenderer::meter(const Scene& scene, const Shot& shot) {
+  state_->prepare(scene, shot);
+  Readings readings;
+  state_->meter(shot, readings);
+  return readings.exposure;
+}
+
 PendingFrame DeviceRenderer::start(const Scene& scene, const Shot& shot) {
   state_->prepare(scene, shot);
+  const SceneChange& change = state_->change = state_->scene.begin_frame();
+  if (change.is_replaced) state_->previous.reset();
   const Stopwatch stopwatch;
   const Settings& settings = shot.settings;
   const bool exposes = !settings.exposure && wants(shot, Aov::kColor);
@@ -277,7 +270,8 @@ PendingFrame DeviceRenderer::start(const Scene& scene, const Shot& shot) {
   FrameStats& stats = started.frame_.stats;
   stats.saw_nothing = exposes && !readings.exposure;
   if (meters) stats.passes.emplace(stats.passes.begin(), "meter", meter_ms);
-  stats.ms = stopwatch.ms();
+  if (change.ms > 0) stats.passes.emplace(stats.passes.begin(), "pose", change.ms);
+  stats.ms = change.ms + stopwatch.ms();
   return started;
 }
 

@@ -16,6 +16,8 @@ class DeviceRenderer {
 
   [[nodiscard]] std::string device() const;
   void prepare(const Scene& scene, const Shot& shot);
+  /// The shot must want light.
+  std::optional<double> meter(const Scene& scene, const Shot& shot);
   PendingFrame start(const Scene& scene, const Shot& shot);
 
  private:

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "kernels/params/lighting.h"
+#include "kernels/params/motion.h"
 #include "kernels/params/path.h"
 #include "kernels/params/post.h"
 #include "kernels/params/probe.h"

@@ -33,6 +33,8 @@ class SceneResources {
   [[nodiscard]] bool has_lobe(uint32_t lobe) const { return (materials().lobes & lobe) != 0; }
   /// Whether anything shows through a surface: a blended one, or glass.
   [[nodiscard]] bool has_blending() const { return has_blending_; }
+  /// None if nothing has moved since the previous frame.
+  [[nodiscard]] const std::optional<MotionData>& motion() const { return motion_; }
 
  private:
   struct Materials {
@@ -52,6 +54,7 @@ class SceneResources {
   BvhOptions bvh_options_;
   std::unique_ptr<Materials> materials_;
   SceneData data_{};
+  std::optional<MotionData> motion_;
   bool has_blending_ = false;
 };
 

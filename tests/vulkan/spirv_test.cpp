@@ -53,7 +53,7 @@ TEST(Spirv, EveryShaderHasTheHostsLayouts) {
 #include "kernels/kernels.def"
   EXPECT(Part), EXPECT(Placement), EXPECT(Projection), EXPECT(MaterialData), EXPECT(TextureLayer), EXPECT(LightData);
   EXPECT(SkyPatch), EXPECT(EmitterData), EXPECT(LightNode), EXPECT(Beacon), EXPECT(Cluster), EXPECT(ListedPart);
-  EXPECT(LaunchData), EXPECT(DrawParams), EXPECT(ReduceDepthParams), EXPECT(InterleaveParams);
+  EXPECT(LaunchData), EXPECT(DrawParams), EXPECT(ReduceDepthParams), EXPECT(InterleaveParams), EXPECT(InstanceMotion);
 
   std::set<std::string> seen;
   for (const auto& [shader, words] : vulkan::spirv_modules()) {

@@ -4,6 +4,7 @@
 #include "cpu/simd/entry_points.h"
 #include "kernels/resolve_labels.h"
 #include "kernels/resolve_materials.h"
+#include "kernels/resolve_motion.h"
 
 SIMD_BEGIN
 namespace {
