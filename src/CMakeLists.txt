@@ -13,6 +13,7 @@ add_library(svetlo_passes STATIC
   passes/camera_view.cpp
   passes/emitters.cpp
   passes/environment_light.cpp
+  passes/environment_suns.cpp
   passes/exposure.cpp
   passes/hybrid.cpp
   passes/light_tree.cpp
@@ -23,9 +24,12 @@ add_library(svetlo_passes STATIC
   passes/motion.cpp
   passes/path.cpp
   passes/post.cpp
+  passes/probes.cpp
+  passes/reflections.cpp
   passes/sampling.cpp
   passes/scene_resources.cpp
   passes/sky_odds.cpp
+  passes/surface_cache.cpp
   passes/visibility.cpp
   passes/whitted.cpp)
 target_link_libraries(svetlo_passes PUBLIC svetlo_graph svetlo_geometry)
@@ -45,6 +49,7 @@ add_library(svetlo STATIC
   api/reports.cpp
   api/scene.cpp
   api/scene_setup.cpp
+  api/sequence.cpp
   api/shot_plan.cpp)
 target_include_directories(svetlo PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(svetlo PRIVATE svetlo_compare svetlo_cpu svetlo_io svetlo_passes svetlo_vulkan ${CMAKE_DL_LIBS})

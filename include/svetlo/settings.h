@@ -14,8 +14,8 @@ struct Settings {
   enum class Pipeline { kHybrid, kWhitted, kPath };
   enum class Quality { kHigh, kRealtime };
   enum class Shadows { kTraced, kOff };
-  enum class Gi { kOff };
-  enum class Reflections { kOff };
+  enum class Gi { kTraced, kOff };
+  enum class Reflections { kTraced, kOff };
   enum class Ao { kTraced, kOff };
   enum class Aa { kTemporal, kOff };
   enum class Denoiser { kBuiltin, kOidn, kOff };
@@ -25,11 +25,15 @@ struct Settings {
   Quality quality = Quality::kHigh;
   Shadows shadows = Shadows::kTraced;
   std::optional<double> lamp_radius;
-  Gi gi = Gi::kOff;
-  Reflections reflections = Reflections::kOff;
+  Gi gi = Gi::kTraced;
+  Reflections reflections = Reflections::kTraced;
+  double max_roughness = 0.4;
+  int reflection_bounces = 3;
+  std::optional<int> reflection_samples;
   Ao ao = Ao::kTraced;
   std::optional<double> ao_radius;
   Aa aa = Aa::kTemporal;
+  double render_scale = 1;
   std::optional<int> samples;
   std::optional<int> bounces;
   double max_noise = 0.02;
@@ -42,6 +46,8 @@ struct Settings {
   ToneMap tonemap = ToneMap::kNeutral;
   std::optional<double> exposure;
   double labels_min_opacity = 0.5;
+
+  bool operator==(const Settings&) const = default;
 
   /// Throws `Error` for an unknown key or a value that it does not take.
   void set(std::string_view key, std::string_view value);

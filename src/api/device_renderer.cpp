@@ -5,6 +5,7 @@
 #include "api/layer_pool.h"
 #include "api/oidn.h"
 #include "api/prepared_scene.h"
+#include "api/sequence.h"
 #include "api/shot_plan.h"
 #include "core/stopwatch.h"
 #include "passes/albedo_tables.h"
@@ -39,11 +40,26 @@ struct Readings {
   double focus = 0;
 };
 
-// Beyond this, too little of the last frame is still in view to be worth its ghosts.
-bool is_jump(const Camera& from, const Camera& to, double scene_diameter) {
-  return glm::dot(to_glm(from.forward), to_glm(to.forward)) < std::cos(glm::radians(10.0)) ||
-         glm::distance(to_glm(from.eye), to_glm(to.eye)) > 0.25 * scene_diameter;
-}
+// A camera's view in a picture of one size.
+class Viewpoint {
+ public:
+  Viewpoint(const Shot& shot, Size size, const SceneResources& scene, BufferSet& buffers)
+      : camera_(shot.camera, size, scene.geometry()), projections_(buffers.add(camera_.projections())) {}
+
+  [[nodiscard]] const CameraView& camera() const { return camera_; }
+  [[nodiscard]] FrameContext context(const FrameSetup& setup, const Viewpoint& output) const {
+    return {setup, camera_, projections_, output.pixel_size() / pixel_size()};
+  }
+
+ private:
+  [[nodiscard]] vec2 pixel_size() const {
+    const View view = camera_.view({}, {0, 0});
+    return {glm::length(dvec3(view.origin.per_x + view.direction.per_x)), glm::length(dvec3(view.origin.per_y + view.direction.per_y))};
+  }
+
+  CameraView camera_;
+  Buffer<Projection> projections_;
+};
 
 }  // namespace
 
@@ -56,14 +72,8 @@ struct DeviceRenderer::State {
   AlbedoTableSet tables{*device};
   std::optional<Oidn> oidn;
 
-  struct PreviousFrame {
-    Camera camera;
-    Size size;
-    Projection projection;
-    uint32_t age;
-  };
-  std::optional<PreviousFrame> previous;
-  History history;
+  Sequence sequence{*device};
+  CacheMemory still_cache;
   LayerPool layers;
 
   State(ThreadPool& threads, std::unique_ptr<Device> own) : pool(threads), device(std::move(own)) {}
@@ -77,8 +87,8 @@ struct DeviceRenderer::State {
                            if (traces_paths(shot)) device->compile(TracePathsParams{}, true);  // outside the time limit
                          },
                          [&] {
-                           if (is_lit && (!environment || environment->source() != sky.source()))
-                             environment.emplace(sky.source(), *device);
+                           if (is_lit && (!environment || environment->source() != sky.source() || environment->splits_suns() != splits_suns(shot.settings)))
+                             environment.emplace(sky.source(), splits_suns(shot.settings), *device);
                            if (traces_paths(shot)) environment->odds(1);
                          }});
     });
@@ -96,13 +106,14 @@ struct DeviceRenderer::State {
     probe.settings.samples = is_path ? kPathMeterSamples : 1;
     probe.settings.anisotropy = 1;
     probe.settings.seed = 0;
+    probe.settings.render_scale = 1;
     probe.settings.f_stop = probe.settings.time_limit = 0;
     // Unfiltered, a few lucky samples would speak for a whole dark room.
     if (is_path) probe.settings.denoiser = Settings::Denoiser::kBuiltin;
     const Frame frame = start(probe, {}, Stopwatch()).finish();
     const std::span radiance = frame[Aov::kHdr].view<vec4>();
     readings.exposure = choose_exposure(
-        radiance, environment->mean_radiance() * static_cast<float>(shot.stage.environment_intensity), is_path);
+        radiance, environment->mean_radiance() * static_cast<float>(shot.stage.environment_intensity), bounces_light(shot.settings));
     if (is_path) readings.typical_luminance = typical_luminance(radiance, readings.exposure.value_or(0));
   }
 
@@ -120,23 +131,10 @@ struct DeviceRenderer::State {
     return nearest.second;
   }
 
-  // Returns the history's images if the frame builds on earlier ones.
-  std::optional<History::Images> continue_sequence(const Shot& shot, Graph& graph, FrameContext& context) {
-    if (!context.is_realtime() || shot.settings.aa == Settings::Aa::kOff) return std::nullopt;
-    if (previous && !shot.cut && previous->size == shot.size &&
-        !is_jump(previous->camera, shot.camera, scene.resources().geometry().diameter())) {
-      context.age = previous->age + 1;
-      context.previous_camera = previous->projection;
-    } else {
-      history.cut();
-    }
-    previous = {shot.camera, shot.size, context.camera.project(dmat4(1)), context.age};
-    return history.advance(*device, graph, 4);
-  }
-
-  void set_stage(const Stage& stage, FrameContext& context) const {
+  void set_stage(const Stage& stage, FrameSetup& context) const {
     const Background::Kind background = stage.background.kind;
     context.environment = environment->data(stage.environment_intensity, stage.environment_rotation);
+    context.background = environment->background(stage.environment_intensity, stage.environment_rotation);
     context.has_ground = stage.ground;
     context.shows_environment = background == Background::Kind::kEnvironment ||
                                 (background == Background::Kind::kAuto && !environment->source()->is_studio);
@@ -151,6 +149,7 @@ struct DeviceRenderer::State {
     std::vector<LightData> suns;
     std::unique_ptr<Resource> film;
     std::vector<vec4> denoised;
+    std::deque<Viewpoint> viewpoints;
     BufferSet buffers;
   };
 
@@ -185,45 +184,64 @@ struct DeviceRenderer::State {
                     }};
     setup.lights.suns = {memory.buffers.add(memory.suns), static_cast<int>(memory.suns.size())};
     setup.lights.sky = environment->odds(shot.stage.environment_intensity);
-    memory.film = expose_film(*device, shot.size, context, setup, stats);
+    memory.film = expose_film(*device, context.size(), context, setup, stats);
 
     const Settings::Denoiser denoiser = shot.settings.denoiser;
     Developed images = develop_film(
         graph, *memory.film,
         denoiser == Settings::Denoiser::kBuiltin ? std::optional(film_scale(context, setup)) : std::nullopt);
     if (denoiser == Settings::Denoiser::kOidn) {
-      denoise_on_host(shot.size, memory, stats);
+      denoise_on_host(context.size(), memory, stats);
       images.radiance = upload(graph, memory.buffers.add(memory.denoised));
     }
     return images;
   }
 
+  void set_light(const Shot& shot, const Viewpoint& output, FrameMemory& memory, FrameSetup& setup) {
+    const Stage& stage = shot.stage;
+    memory.lights = scene.lights();
+    if (stage.sun) memory.lights.push_back(pack_sun(*stage.sun));
+    std::ranges::copy(environment->suns(stage.environment_intensity, stage.environment_rotation), std::back_inserter(memory.lights));
+    setup.lights = {memory.buffers.add(memory.lights), static_cast<int>(memory.lights.size())};
+    setup.tables = tables.data();
+    setup.samples = choose_samples(shot, scene.resources().geometry().placed_triangles);
+    set_stage(stage, setup);
+    if (setup.has_gi() && samples_emission(setup.scene.materials(), environment->mean_radiance() * static_cast<float>(stage.environment_intensity)))
+      setup.glow = scene.emitters().data();
+    if (setup.is_realtime()) sequence.advance(shot, change, memory.lights, output.camera().project(dmat4(1)), setup);
+  }
+
   PendingFrame start(const Shot& shot, const Readings& readings, const Stopwatch& clock) {
-    const CameraView camera(shot.camera, shot.size, scene.resources().geometry());
     FrameMemory memory{.buffers = BufferSet(*device)};
-    FrameContext context{shot.settings, scene.resources(), camera, memory.buffers.add(camera.projections())};
-    Graph graph(shot.size);
-    Frame frame{.stats = {.exposure = readings.exposure.value_or(0)}};
+    const Viewpoint& output = memory.viewpoints.emplace_back(shot, shot.size, scene.resources(), memory.buffers);
+    FrameSetup setup{.settings = shot.settings, .scene = scene.resources(), .exposure = readings.exposure.value_or(0)};
+    const auto context_at = [&](Size size) {
+      return (size == shot.size ? output : memory.viewpoints.emplace_back(shot, size, setup.scene, memory.buffers)).context(setup, output);
+    };
+    Graph graph(scale_size(shot.size, shot.settings.render_scale));
+    Frame frame{.stats = {.exposure = setup.exposure}};
 
     Picture picture;
     if (wants_light(shot)) {
-      memory.lights = scene.lights();
-      if (shot.stage.sun) memory.lights.push_back(pack_sun(*shot.stage.sun));
-      context.lights = {memory.buffers.add(memory.lights), static_cast<int>(memory.lights.size())};
-      context.tables = tables.data();
-      context.exposure = frame.stats.exposure;
-      frame.stats.samples = context.samples = choose_samples(shot, scene.resources().geometry().placed_triangles);
-      set_stage(shot.stage, context);
-      const std::optional<History::Images> earlier = continue_sequence(shot, graph, context);
+      set_light(shot, output, memory, setup);
+      frame.stats.samples = setup.samples;
+      const FrameContext context = context_at(graph.size());
+      Rendered rendered;
       if (traces_paths(shot)) {
         const Developed images = trace_paths(shot, readings, clock, graph, context, memory, frame.stats);
-        picture = finish_picture(graph, context, images.radiance, images.depth, earlier);
+        rendered = {images.radiance, images.depth};
+      } else if (!setup.is_hybrid()) {
+        rendered = render_whitted(graph, context);
       } else {
-        picture = (shot.settings.pipeline == Settings::Pipeline::kWhitted ? render_whitted : render_hybrid)(
-            graph, context, earlier);
+        Indirect indirect;
+        if (setup.has_gi())
+          indirect = bounce_light(graph, context, context_at(scale_size(context.size(), probe_scale(context))), *device, still_cache);
+        rendered = render_hybrid(graph, context, indirect);
       }
+      picture = finish_picture(graph, context, context_at(shot.size), rendered);
     }
-    const Labels labels = render_labels(graph, context, shot.aovs);
+    graph.set_size(shot.size);
+    const Labels labels = render_labels(graph, context_at(shot.size), shot.aovs);
 
     // By Aov.
     const std::array images{picture.color, picture.hdr, labels.depth, labels.normal, labels.instance, labels.label};
@@ -255,7 +273,7 @@ std::optional<double> DeviceRenderer::meter(const Scene& scene, const Shot& shot
 PendingFrame DeviceRenderer::start(const Scene& scene, const Shot& shot) {
   state_->prepare(scene, shot);
   const SceneChange& change = state_->change = state_->scene.begin_frame();
-  if (change.is_replaced) state_->previous.reset();
+  if (change.is_replaced) state_->sequence.cut();
   const Stopwatch stopwatch;
   const Settings& settings = shot.settings;
   const bool exposes = !settings.exposure && wants(shot, Aov::kColor);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "scene/environments.h"
 
 namespace svetlo {
 namespace {
@@ -47,6 +48,20 @@ bool wants(const Shot& shot, Aov aov) { return std::ranges::find(shot.aovs, aov)
 bool wants_light(const Shot& shot) { return wants(shot, Aov::kColor) || wants(shot, Aov::kHdr); }
 bool traces_paths(const Shot& shot) { return wants_light(shot) && shot.settings.pipeline == Settings::Pipeline::kPath; }
 
+bool splits_suns(const Settings& settings) {
+  return settings.pipeline == Settings::Pipeline::kHybrid && settings.shadows == Settings::Shadows::kTraced;
+}
+
+bool bounces_light(const Settings& settings) {
+  return settings.pipeline == Settings::Pipeline::kPath ||
+         (settings.pipeline == Settings::Pipeline::kHybrid && settings.gi == Settings::Gi::kTraced);
+}
+
+Size scale_size(Size size, double scale) {
+  const int height = static_cast<int>(std::ceil(size.height * scale - 1e-9));
+  return {static_cast<int>(divide_up(int64_t{size.width} * height, int64_t{size.height})), height};
+}
+
 MaterialDetail choose_detail(const Shot& shot) {
   if (wants_light(shot)) return MaterialDetail::kAll;
   return wants(shot, Aov::kNormal) ? MaterialDetail::kNormals : MaterialDetail::kCutOuts;
@@ -66,8 +81,10 @@ std::optional<BvhOptions> choose_bvh(const Shot& shot, const Model& model) {
   if (!wants_light(shot)) return std::nullopt;
   if (settings.pipeline == Settings::Pipeline::kHybrid) {
     const bool has_shadows =
-        settings.shadows == Settings::Shadows::kTraced && (shot.stage.sun || !model.lights.empty());
-    return has_shadows || settings.ao == Settings::Ao::kTraced ? std::optional(BvhOptions()) : std::nullopt;
+        settings.shadows == Settings::Shadows::kTraced && (shot.stage.sun || !model.lights.empty() || shot.stage.environment.source()->make_map);
+    const bool traces = has_shadows || settings.ao == Settings::Ao::kTraced || settings.gi == Settings::Gi::kTraced ||
+                        settings.reflections == Settings::Reflections::kTraced;
+    return traces ? std::optional(BvhOptions()) : std::nullopt;
   }
   // The better tree repays its time from about this many paths for each triangle.
   constexpr double kPathsPerTriangle = 10;

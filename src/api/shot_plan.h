@@ -19,6 +19,12 @@ bool wants(const Shot& shot, Aov aov);
 bool wants_light(const Shot& shot);
 bool traces_paths(const Shot& shot);
 
+/// Whether the suns in an environment become lights of their own.
+bool splits_suns(const Settings& settings);
+bool bounces_light(const Settings& settings);
+/// A smaller picture that covers the same view with square pixels.
+Size scale_size(Size size, double scale);
+
 MaterialDetail choose_detail(const Shot& shot);
 int choose_samples(const Shot& shot, uint64_t placed_triangles);
 /// Nothing if the shot traces no ray.

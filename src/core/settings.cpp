@@ -73,18 +73,27 @@ const std::vector<Entry>& entries() {
       number("shadows.lamp_radius", &S::lamp_radius, 0.0, 1e9,
              "size of point and spot lights, in scene units; auto: 1/20 of the gap to a surface, up to 1/200 of the "
              "scene"),
-      choice("gi", &S::gi, {"off"}, "bounced light; off: the environment alone lights diffuse surfaces")
+      choice("gi", &S::gi, {"traced", "off"}, "bounced light; off: the environment alone lights diffuse surfaces")
           .only_in({kHybrid}),
-      choice("reflections", &S::reflections, {"off"},
-             "reflections of the scene; off: the environment alone is reflected")
+      choice("reflections", &S::reflections, {"traced", "off"},
+             "reflections and refraction; off: the environment alone is reflected, and glass bends nothing")
           .only_in({kHybrid}),
-      choice("ao", &S::ao, {"traced", "off"}, "ambient occlusion: nearby surfaces block the environment's light")
+      number("reflections.max_roughness", &S::max_roughness, 0.01, 1.0,
+             "rougher surfaces get no reflection rays, and reflect the light that gi has gathered")
+          .only_in({kHybrid}),
+      number("reflections.bounces", &S::reflection_bounces, 1, 16, "most reflections in a row").only_in({kHybrid}),
+      number("reflections.samples", &S::reflection_samples, 1, 256,
+             "rays for each sample of a pixel; auto: 1 for mirrors and glass, else 1 for every four pixels")
+          .only_in({kHybrid}),
+      choice("ao", &S::ao, {"traced", "off"}, "short rays that darken creases and contacts")
           .only_in({kHybrid}),
       number("ao.radius", &S::ao_radius, 0.0, 1e9,
-             "distance, in scene units, at which a surface stops occluding; auto: 1/5 of the scene")
+             "distance, in scene units, at which a surface stops occluding; auto: 1/5 of the scene, or with gi a few dozen pixels")
           .only_in({kHybrid}),
       choice("aa", &S::aa, {"temporal", "off"},
              "temporal: jittered samples, over frames in realtime; off: pixel centres"),
+      number("render_scale", &S::render_scale, 0.25, 1.0,
+             "renders a smaller frame and scales it up; in realtime, earlier frames give back the detail"),
       number(
           "samples", &S::samples, 1, 1 << 20,
           "samples for each pixel; auto: 8, up to 32 as triangles outnumber pixels, or 1 in realtime; for paths, the "

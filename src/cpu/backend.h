@@ -29,7 +29,7 @@ struct Backend {
   /// Anything but rasterising.
   void (*run)(const Work& work, const Tile& tile, Worker& worker);
   /// Copies a tile, or the four pixels along its edges, without reading the destination into the cache.
-  void (*stream_tile)(const ImageView& from, const ImageView& to, int channels, bool edges_only);
+  void (*stream_tile)(const Tile& tile, const ImageView& from, const ImageView& to, int channels, bool edges_only);
   /// Whether an image's first channel has the same bits under `mask` all over the tile.
   bool (*is_constant)(const Tile& tile, const ImageView& image, uint32_t mask);
   void (*trace)(Tracer& tracer, const RayOptions& options, const RayBatch& rays, HitBatch& hits);

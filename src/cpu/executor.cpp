@@ -39,15 +39,15 @@ class Execution {
         pool_(pool),
         memory_(memory),
         stats_(stats),
-        plan_(make_plan(graph)),
-        picture_(graph.size().width, graph.size().height),
-        layout_(graph.size()),
-        tile_side_(choose_tile_side(plan_, picture_)),
-        order_(picture_, tile_side_, pool.size()),
-        stages_done_(order_.tile_count()) {}
+        plan_(make_plan(graph)) {
+    for (const ImageRecord& image : graph.images()) {
+      plane_words_ = std::max(plane_words_, FrameLayout(image.size).plane_words());
+      margin_ = std::max(margin_, FrameLayout(image.size).margin());
+    }
+  }
 
   void run() {
-    if (plan_.frame_planes > 0) memory_.frame_planes.ensure(layout_.words(plan_.frame_planes));
+    if (plan_.frame_planes > 0) memory_.frame_planes.ensure(plan_.frame_planes * plane_words_ + 2 * margin_);
     const size_t cluster_count = bin_views();
     memory_.threads.resize(pool_.size());
     for (Thread& thread : memory_.threads) {
@@ -55,7 +55,7 @@ class Execution {
       thread.local_planes.ensure(plan_.local_planes * kLocalPlaneWords);
       thread.views.resize(plan_.places.size());
     }
-    for (size_t stage = 0; stage < plan_.stages.size(); ++stage) run_stage(stage);
+    for (size_t stage = 0; stage < plan_.stages.size() && !plan_.stages[stage].passes.empty(); ++stage) run_stage(stage);
     for (Thread& thread : memory_.threads) stats_.rays += std::exchange(thread.worker.tracer.ray_count, 0);
   }
 
@@ -94,26 +94,31 @@ class Execution {
     if (filter != nullptr)
       passes.insert(passes.end(), plan_.stages[stage + 1].passes.begin() + 1, plan_.stages[stage + 1].passes.end());
     for (Thread& thread : memory_.threads) thread.pass_ms.assign(passes.size() + 1, 0);
+    const ivec2 picture(passes[0]->size.width, passes[0]->size.height);
+    const int tile_side = choose_tile_side(plan_, picture);
+    const TileOrder order(picture, tile_side, pool_.size());
+    if (!plan_.stages[stage].can_run_early) stages_done_.assign(order.tile_count(), stage);
+    const std::vector<uint32_t> slots = slots_of(passes, filter);
 
-    pool_.for_each(order_.task_count(), [&](size_t task) {
+    pool_.for_each(order.task_count(), [&](size_t task) {
       const FlushDenormals flush;
       Thread& thread = memory_.threads[pool_.worker_index()];
-      order_.for_each_tile(task, [&](size_t index, ivec2 origin) {
+      order.for_each_tile(task, [&](size_t index, ivec2 origin) {
         if (stages_done_[index] > stage || graph_.is_stopped()) return;
-        const Tile tile{origin, glm::min(picture_ - origin, tile_side_), picture_, thread.bindings.data()};
-        bind_images(stage, origin, thread);
+        const Tile tile{origin, glm::min(picture - origin, tile_side), picture, thread.bindings.data()};
+        bind_images(slots, stage, origin, thread);
         run_passes(Passes(passes).first(own_count), tile, thread, thread.pass_ms.data());
         const bool runs_on = filter != nullptr && std::ranges::all_of(filter->skip.slots, [&](uint32_t slot) {
                                return backend_.is_constant(tile, thread.views[slot], filter->skip.mask);
                              });
         const Stopwatch storing;
         // Neighbours that do run the filter still look over this tile's edges.
-        if (runs_on) store_edges(stage, *filter, origin, thread);
+        if (runs_on) store_edges(stage, *filter, tile, thread);
         thread.pass_ms.back() += storing.ms();
         if (runs_on) run_passes(Passes(passes).subspan(own_count), tile, thread, &thread.pass_ms[own_count]);
         stages_done_[index] = stage + (runs_on ? 2 : 1);
         const Stopwatch storing_more;
-        store_images(stage, stages_done_[index], origin, thread);
+        store_images(slots, stage, stages_done_[index], tile, thread);
         thread.pass_ms.back() += storing_more.ms();
       });
       hwy::FlushStream();
@@ -129,40 +134,59 @@ class Execution {
     if (has_next) add_pass_time(stats_, "store", pass_ms.back() * scale);
   }
 
-  void bind_images(size_t stage, ivec2 origin, Thread& thread) const {
-    for (size_t slot = 0; slot < plan_.places.size(); ++slot) {
+  static std::vector<uint32_t> slots_of(Passes passes, const Pass* filter) {
+    std::vector<uint32_t> slots;
+    const auto add = [&](const Pass* pass) {
+      for (const ImageUse use : pass->uses) slots.push_back(use.slot);
+    };
+    std::ranges::for_each(passes, add);
+    if (filter != nullptr) add(filter);
+    std::ranges::sort(slots);
+    slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
+    return slots;
+  }
+
+  [[nodiscard]] ImageView whole_view(size_t slot, ivec2 origin) const {
+    const ImageRecord& image = graph_.images()[slot];
+    const FrameLayout layout(image.size);
+    if (image.imported == nullptr)
+      return layout.view(memory_.frame_planes.data() + margin_ + plan_.places[slot].frame_plane * plane_words_, origin);
+    uint32_t* words = static_cast<const CpuImage*>(image.imported)->words.data();
+    return image.is_table ? ImageView{words, 0, 0} : layout.view(words + layout.margin(), origin);
+  }
+
+  void bind_images(std::span<const uint32_t> slots, size_t stage, ivec2 origin, Thread& thread) const {
+    for (const uint32_t slot : slots) {
       const ImagePlace& place = plan_.places[slot];
-      if (place.local_plane >= 0 && place.first_stage >= stage) {
-        thread.views[slot] = {thread.local_planes.data() + place.local_plane * kLocalPlaneWords, kTileSide * kStripRows,
-                              kLocalPlaneWords};
-      } else if (place.frame_plane >= 0) {
-        thread.views[slot] = layout_.view(memory_.frame_planes.data(), place.frame_plane, origin);
-      } else if (const Resource* imported = graph_.images()[slot].imported) {
-        thread.views[slot] = layout_.view(static_cast<const CpuImage*>(imported)->words.data(), 0, origin);
-      }
+      const bool is_local = place.local_plane >= 0 && place.first_stage >= stage;
+      thread.views[slot] = is_local ? ImageView{thread.local_planes.data() + place.local_plane * kLocalPlaneWords,
+                                                kTileSide * kStripRows, kLocalPlaneWords}
+                                    : whole_view(slot, origin);
     }
   }
 
-  void store(size_t slot, ivec2 origin, const Thread& thread, bool edges_only) const {
-    backend_.stream_tile(thread.views[slot],
-                         layout_.view(memory_.frame_planes.data(), plan_.places[slot].frame_plane, origin),
-                         graph_.images()[slot].channels, edges_only);
+  void store(size_t slot, const Tile& tile, const Thread& thread, bool edges_only) const {
+    const ImageRecord& image = graph_.images()[slot];
+    const ImageView& view = thread.views[slot];
+    const bool is_empty = image.is_sparse && *view.base == 0 && backend_.is_constant(tile, view, ~0U);
+    backend_.stream_tile(tile, view, whole_view(slot, tile.origin), is_empty ? 1 : image.channels, edges_only);
   }
 
-  void store_edges(size_t stage, const Pass& filter, ivec2 origin, const Thread& thread) const {
+  void store_edges(size_t stage, const Pass& filter, const Tile& tile, const Thread& thread) const {
     for (const ImageUse use : filter.uses) {
       const ImagePlace& place = plan_.places[use.slot];
       if (use.access == Access::kReadAround && place.frame_plane >= 0 && place.first_stage == stage)
-        store(use.slot, origin, thread, true);
+        store(use.slot, tile, thread, true);
     }
   }
 
   // Moves what stages from `next` on need, of what the tile has just made, to the frame's planes.
-  void store_images(size_t first, size_t next, ivec2 origin, const Thread& thread) const {
-    for (size_t slot = 0; slot < plan_.places.size(); ++slot) {
+  void store_images(std::span<const uint32_t> slots, size_t first, size_t next, const Tile& tile,
+                    const Thread& thread) const {
+    for (const uint32_t slot : slots) {
       const ImagePlace& place = plan_.places[slot];
-      if (place.first_stage >= first && place.first_stage < next && place.last_stage >= next)
-        store(slot, origin, thread, false);
+      if (place.frame_plane >= 0 && place.first_stage >= first && place.first_stage < next && place.last_stage >= next)
+        store(slot, tile, thread, false);
     }
   }
 
@@ -197,24 +221,22 @@ class Execution {
   ExecutorMemory& memory_;
   FrameStats& stats_;
   const Plan plan_;
-  const ivec2 picture_;
-  const FrameLayout layout_;
-  const int tile_side_;
-  const TileOrder order_;
+  ptrdiff_t plane_words_ = 0;
+  ptrdiff_t margin_ = 0;
   std::vector<size_t> stages_done_;  // by tile
 };
 
 }  // namespace
 
 FrameLayout::FrameLayout(Size size)
-    : strip_words_(round_up(size.width, kTileSide) * kStripRows + kLineWords),
+    : size_(size.width, size.height),
+      strip_words_(round_up(size.width, kTileSide) * kStripRows + kLineWords),
       plane_words_(strip_words_ * (round_up(size.height, kTileSide) / kStripRows) + kLineWords) {}
 
 ptrdiff_t FrameLayout::margin() const { return strip_words_ + 2 * kLineWords; }
 
-ImageView FrameLayout::view(uint32_t* memory, int plane, ivec2 origin) const {
-  return {ImageView{memory + margin(), strip_words_, plane_words_}.pixel(origin.x, origin.y, plane), strip_words_,
-          plane_words_};
+ImageView FrameLayout::view(uint32_t* first, ivec2 origin) const {
+  return {ImageView{first, strip_words_, plane_words_}.pixel(origin.x, origin.y, 0), strip_words_, plane_words_, size_};
 }
 
 void execute_graph(const Graph& graph, const Backend& backend, ThreadPool& pool, ExecutorMemory& memory,

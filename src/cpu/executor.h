@@ -16,11 +16,13 @@ class FrameLayout {
   explicit FrameLayout(Size size);
 
   [[nodiscard]] size_t words(int planes) const { return planes * plane_words_ + 2 * margin(); }
-  [[nodiscard]] ImageView view(uint32_t* memory, int plane, ivec2 origin) const;
+  [[nodiscard]] ptrdiff_t margin() const;
+  [[nodiscard]] ptrdiff_t plane_words() const { return plane_words_; }
+  /// `first` is where the image starts, after the margin.
+  [[nodiscard]] ImageView view(uint32_t* first, ivec2 origin) const;
 
  private:
-  [[nodiscard]] ptrdiff_t margin() const;
-
+  ivec2 size_;
   ptrdiff_t strip_words_;
   ptrdiff_t plane_words_;
 };

@@ -11,21 +11,26 @@ namespace svetlo {
 /// Rays are traced this many at a time: sixteen blocks of 4x4 pixels.
 inline constexpr int kBatchRays = 256;
 
-struct alignas(64) RayBatch {
-  float origin[3][kBatchRays];
-  float direction[3][kBatchRays];
+template <int Count>
+struct alignas(64) RayRows {
+  float origin[3][Count];
+  float direction[3][Count];
 };
 
 /// kernels/ray.h says which query fills what.
-struct alignas(64) HitBatch {
+template <int Count>
+struct alignas(64) HitRows {
   /// In: how far each ray reaches, or 0 to leave it out. The tracer may shorten it.
-  float reach[kBatchRays];
-  float distance[kBatchRays];
-  float transmittance[kBatchRays];
-  float weights[2][kBatchRays];
-  uint32_t part[kBatchRays];
-  uint32_t triangle[kBatchRays];
+  float reach[Count];
+  float distance[Count];
+  float transmittance[Count];
+  float weights[2][Count];
+  uint32_t part[Count];
+  uint32_t triangle[Count];
 };
+
+using RayBatch = RayRows<kBatchRays>;
+using HitBatch = HitRows<kBatchRays>;
 
 /// Any number of rays with nothing in common, as rows that mean what a batch's do. `count` is a multiple of 16, and a
 /// ray that is left out may hold anything but its reach.
@@ -41,8 +46,9 @@ struct RayStream {
   uint32_t* triangle;
 };
 
-inline RayStream stream_of(const RayBatch& rays, HitBatch& hits) {
-  return {kBatchRays,
+template <int Count>
+RayStream stream_of(const RayRows<Count>& rays, HitRows<Count>& hits) {
+  return {Count,
           {rays.origin[0], rays.origin[1], rays.origin[2]},
           {rays.direction[0], rays.direction[1], rays.direction[2]},
           hits.reach,

@@ -22,6 +22,7 @@ struct ImageView {
   uint32_t* base;
   ptrdiff_t strip_stride;
   ptrdiff_t channel_stride;
+  ivec2 size{};  // of the whole image
 
   [[nodiscard]] uint32_t* column(int x, int strip, int channel) const {
     return base + strip * strip_stride + channel * channel_stride + x * kStripRows;

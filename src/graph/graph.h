@@ -1,4 +1,4 @@
-// A frame as a list of passes over images of one size. Building it does no work: a device plans and runs it.
+// A frame as a list of passes over images. Building it does no work: a device plans and runs it.
 #pragma once
 
 #include <deque>
@@ -22,6 +22,7 @@ enum class Access : uint8_t {
   kReadAround,  // other pixels too, so their writers must have finished
   kWrite,
   kModify,
+  kScatter,  // atomic changes to any of a table's records
 };
 
 struct ImageUse {
@@ -30,10 +31,13 @@ struct ImageUse {
 };
 
 struct ImageRecord {
+  Size size;
   int channels = 0;
   uint32_t version = 0;
   int loop = 0;                        // the one that it was made in
   const Resource* imported = nullptr;  // set if it outlives the graph
+  bool is_table = false;
+  bool is_sparse = false;
 };
 
 struct SkipRule {
@@ -45,6 +49,7 @@ inline constexpr size_t kMaxPassImages = 15;
 
 struct Pass {
   std::string_view name;
+  Size size;
   Work work;
   std::vector<ImageUse> uses;  // in the order of their handles
   RayScene rays;
@@ -61,11 +66,13 @@ class PassBuilder {
   Image read(ImageId id) { return use(id, Access::kRead); }
   Image read_around(ImageId id) { return use(id, Access::kReadAround); }
   Image modify(ImageId& id);
+  Image scatter(ImageId& id) { return change(id, Access::kScatter); }
   /// A new image. The pass must define every pixel that a later one reads.
   Image create(ImageId& id, int channels);
   Image create_if(bool wanted, ImageId& id, int channels) { return wanted ? create(id, channels) : Image{}; }
   /// Replaces the contents of an imported image.
   Image overwrite(ImageId& id);
+  Image write(ImageId& id, int channels) { return id ? overwrite(id) : create(id, channels); }
 
   /// Lets a device leave the pass out in any region where these images' first channels are constant under `mask`.
   /// For a filter that reads at most four pixels away, and whose change to such a region would be too small to see.
@@ -91,11 +98,18 @@ class Graph {
  public:
   explicit Graph(Size size) : size_(size) {}
 
+  /// The size of the passes and images that follow. A pass can only `read_around` an image of another size.
+  void set_size(Size size) { size_ = size; }
+
   /// `name` must outlive the graph. Passes that share it are timed together.
   PassBuilder add_pass(std::string_view name);
 
   uint32_t add_raster_view(const RasterView& view);
   ImageId import(const Resource& image, int channels);
+  /// An image's memory as a row of four-word records, `records` for each pixel.
+  ImageId import_table(const Resource& image, int records);
+  /// Says that the other channels mean nothing where the first is 0, so that a device need not keep them there.
+  void make_sparse(ImageId id) { images_.at(id.slot).is_sparse = true; }
   void read_back(ImageId id, void* destination);
 
   /// The passes that `body` adds run again and again, up to `max_rounds` times, while the first of them draws
@@ -114,6 +128,8 @@ class Graph {
   [[nodiscard]] bool is_stopped() const { return stop_condition_ && stop_condition_(); }
 
   [[nodiscard]] Size size() const { return size_; }
+  /// The most pixels that any image has.
+  [[nodiscard]] uint64_t largest_area() const;
   [[nodiscard]] const std::deque<Pass>& passes() const { return passes_; }
   [[nodiscard]] const std::vector<ImageRecord>& images() const { return images_; }
   [[nodiscard]] const std::vector<RasterView>& raster_views() const { return raster_views_; }

@@ -16,8 +16,9 @@ class History {
 
   /// Call once for each frame that writes the image.
   Images advance(Device& device, Graph& graph, int channels) {
-    if (graph.size() != size_) *this = History();
+    if (graph.size() != size_ || channels != channels_) *this = History();
     size_ = graph.size();
+    channels_ = channels;
     std::swap(previous_, current_);
     if (!current_) current_ = device.make_image(size_, channels);
     const bool continues = std::exchange(written_, true);
@@ -28,6 +29,7 @@ class History {
 
  private:
   Size size_;
+  int channels_ = 0;
   std::unique_ptr<Resource> previous_;
   std::unique_ptr<Resource> current_;
   bool written_ = false;

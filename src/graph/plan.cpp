@@ -1,13 +1,14 @@
 #include "graph/plan.h"
 
 #include <algorithm>
+#include <climits>
 
 #include "core/fail.h"
 
 namespace svetlo {
 namespace {
 
-bool writes(Access access) { return access == Access::kWrite || access == Access::kModify; }
+bool writes(Access access) { return access != Access::kRead && access != Access::kReadAround; }
 
 std::vector<const Pass*> live_passes(const Graph& graph) {
   const std::deque<Pass>& passes = graph.passes();
@@ -47,8 +48,12 @@ std::vector<PlannedStage> split_into_stages(const std::vector<const Pass*>& pass
   std::vector<PlannedStage> stages(1);
   std::vector<size_t> written_in(image_count);  // stages count from 1 here
   std::vector<size_t> read_around_in(image_count);
+  std::vector<size_t> used_in(image_count);
+  std::vector<size_t> scattered_in(image_count);
   const auto must_wait_for = [&](const Pass* pass, size_t stage) {
     return std::ranges::any_of(pass->uses, [&](ImageUse use) {
+      if (use.access == Access::kScatter) return used_in[use.slot] == stage;
+      if (scattered_in[use.slot] == stage) return true;
       if (use.access == Access::kReadAround) return written_in[use.slot] == stage;
       return writes(use.access) && read_around_in[use.slot] == stage;
     });
@@ -56,7 +61,10 @@ std::vector<PlannedStage> split_into_stages(const std::vector<const Pass*>& pass
   const auto reads_around = [](ImageUse use) { return use.access == Access::kReadAround; };
 
   for (const Pass* pass : passes) {
-    if (must_wait_for(pass, stages.size())) {
+    const bool is_resized = !stages.back().passes.empty() && stages.back().passes.back()->size != pass->size;
+    if (is_resized) {
+      stages.emplace_back();
+    } else if (must_wait_for(pass, stages.size())) {
       if (pass->loop != 0) fail(ErrorKind::kInternal, "pass '{}' needs a barrier inside a loop", pass->name);
       stages.push_back({.can_run_early = !pass->skip.slots.empty() && !stages.back().can_run_early});
     } else if (std::ranges::any_of(pass->uses, reads_around) || must_wait_for(pass, stages.size() - 1)) {
@@ -64,6 +72,8 @@ std::vector<PlannedStage> split_into_stages(const std::vector<const Pass*>& pass
     }
     stages.back().passes.push_back(pass);
     for (const ImageUse use : pass->uses) {
+      used_in[use.slot] = stages.size();
+      if (use.access == Access::kScatter) scattered_in[use.slot] = stages.size();
       if (reads_around(use)) read_around_in[use.slot] = stages.size();
       if (writes(use.access)) written_in[use.slot] = stages.size();
     }
@@ -105,7 +115,13 @@ class PlaneAllocator {
 
 }  // namespace
 
-Plan make_plan(const Graph& graph, int block_planes) {
+int whole_planes(const ImageRecord& image, uint64_t largest_area) {
+  constexpr uint64_t kPadding = 72;
+  const uint64_t words = (image.size.width + kPadding) * (image.size.height + kPadding) * image.channels;
+  return static_cast<int>(std::min<uint64_t>(divide_up(words, largest_area), image.channels));
+}
+
+Plan make_plan(const Graph& graph, std::optional<int> block_planes) {
   const std::vector<ImageRecord>& images = graph.images();
   Plan plan{.stages = split_into_stages(live_passes(graph), images.size()),
             .places = std::vector<ImagePlace>(images.size())};
@@ -126,18 +142,19 @@ Plan make_plan(const Graph& graph, int block_planes) {
     }
   }
 
-  PlaneAllocator local(block_planes);
+  const uint64_t largest_area = graph.largest_area();
+  PlaneAllocator local(block_planes.value_or(INT_MAX));
   PlaneAllocator frame;
   for (size_t slot = 1; slot < images.size(); ++slot) {
     if (steps[slot].last < 0 || images[slot].imported != nullptr) continue;
-    const int channels = images[slot].channels;
+    const int planes = whole_planes(images[slot], largest_area);
     Span life = stages[slot];
     plan.places[slot] = {static_cast<size_t>(life.first), static_cast<size_t>(life.last),
-                         local.allocate(channels, steps[slot])};
+                         local.allocate(block_planes ? planes : images[slot].channels, steps[slot])};
     if (life.last == life.first) continue;
     // Tiles of a stage run in any order, so whole images can change hands only between stages.
     if (plan.stages[life.first].can_run_early) --life.first;
-    plan.places[slot].frame_plane = frame.allocate(channels, life);
+    plan.places[slot].frame_plane = frame.allocate(planes, life);
   }
   plan.local_planes = local.planes();
   plan.frame_planes = frame.planes();

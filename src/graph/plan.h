@@ -1,13 +1,14 @@
 #pragma once
 
-#include <climits>
+#include <optional>
 #include <vector>
 
 #include "graph/graph.h"
 
 namespace svetlo {
 
-/// A plane is one channel's memory. Images whose lives do not overlap share planes; -1 means none.
+/// A plane is the memory of one channel of the largest image; smaller ones fit several channels in it. Images whose
+/// lives do not overlap share planes; -1 means none.
 struct ImagePlace {
   size_t first_stage = 0;
   size_t last_stage = 0;
@@ -18,7 +19,7 @@ struct ImagePlace {
   int frame_plane = -1;
 };
 
-/// Passes in which no pixel depends on another. Before each stage is a barrier.
+/// Passes of one size in which no pixel depends on another. Before each stage is a barrier.
 struct PlannedStage {
   std::vector<const Pass*> passes;
   /// Only the first pass needs the barrier, and it has a SkipRule. A tile that skips it may run the rest straight
@@ -33,8 +34,12 @@ struct Plan {
   int frame_planes = 0;
 };
 
-/// No image lies across two runs of `block_planes` local planes; none may have more channels than that.
-Plan make_plan(const Graph& graph, int block_planes = INT_MAX);
+/// How many planes hold the whole of an image, with room to pad it to tiles.
+int whole_planes(const ImageRecord& image, uint64_t largest_area);
+
+/// A device whose local planes are whole ones gives `block_planes`. No image lies across two runs of so many; none may
+/// need more.
+Plan make_plan(const Graph& graph, std::optional<int> block_planes = std::nullopt);
 
 /// Calls `run(index, round)` for each pass in turn, and goes round each loop until one of its calls returns false.
 template <class Run>

@@ -5,6 +5,7 @@
 #include <span>
 #include <variant>
 
+#include "kernels/params/indirect.h"
 #include "kernels/params/lighting.h"
 #include "kernels/params/motion.h"
 #include "kernels/params/path.h"

@@ -25,11 +25,15 @@ KERNEL Vec3 glossy_radiance(IN(EnvironmentData) environment, IN(Microfacets) m, 
 struct Ambient {
   Vec3 diffuse;
   Vec3 glossy;
+  Vec3 fetched;  // what the glosses' other shares would add
 };
 
 LARGE_KERNEL Ambient add_ambient_lobes(Ambient sum, EnvironmentData environment, Bsdf b, Float coat_share) {
-  if (has_lobe(b.lobes, kLobeCoat))
-    sum.glossy += b.coat.albedo * glossy_radiance(environment, b.coat.surface, false, b.to_eye) * coat_share;
+  if (has_lobe(b.lobes, kLobeCoat)) {
+    Vec3 coat = b.coat.albedo * glossy_radiance(environment, b.coat.surface, false, b.to_eye);
+    sum.glossy += coat * coat_share;
+    sum.fetched += coat * (1.0f - coat_share);
+  }
   if (has_lobe(b.lobes, kLobeSheen)) {
     sum.diffuse += b.sheen_albedo *
                    environment_glossy(environment, mirrored(b.to_eye, b.normal), mix(0.5f, 1.0f, b.sheen_roughness));
@@ -41,8 +45,8 @@ LARGE_KERNEL Ambient add_ambient_lobes(Ambient sum, EnvironmentData environment,
 
 // Without what glass lets through. The shares are those of the two glosses that no ray will fetch.
 KERNEL Ambient ambient_light(IN(EnvironmentData) environment, IN(Bsdf) b, Float gloss_share, Float coat_share) {
-  Vec3 glossy = glossy_radiance(environment, b.gloss.surface, has_lobe(b.lobes, kLobeAnisotropy), b.to_eye);
-  Ambient sum = Ambient(b.diffuse * environment_diffuse(environment, b.normal), b.gloss.albedo * glossy * gloss_share);
+  Vec3 glossy = b.gloss.albedo * glossy_radiance(environment, b.gloss.surface, has_lobe(b.lobes, kLobeAnisotropy), b.to_eye);
+  Ambient sum = Ambient(b.diffuse * environment_diffuse(environment, b.normal), glossy * gloss_share, glossy * (1.0f - gloss_share));
   if (b.lobes != 0u) sum = add_ambient_lobes(sum, environment, b, coat_share);
   return sum;
 }

@@ -6,44 +6,49 @@
 
 #include "kernels/noisy.h"
 #include "kernels/params/post.h"
-#include "kernels/view.h"
+#include "kernels/plane.h"
+#include "kernels/reprojection.h"
 
 KERNELS_BEGIN
 
-// The plane that a neighbour must lie in. Its distance from it, in tolerances, is linear in its depth and its offset in
-// pixels.
-struct Plane {
-  Vec3 normal;
-  Float constant;
-  Vec2 constant_per_pixel;
-  Float slope;
-  Vec2 slope_per_pixel;
-};
-
-KERNEL Plane guide_plane(IN(DenoiseParams) p, Pixel at, Float depth) {
-  Vec3 n = unpack_direction(load_bits(p.guide, at, kGuideNormal));
-  // The guide's samples are jittered, which alone moves a point on a slope by up to a pixel.
-  Vec3 scaled = n * (1.0f / max(3.0f * pixel_size(p.view, depth), kTiny));
-  Float slope = dot(scaled, field_at(p.view.direction, sample_position(p.view, at)));
-  return Plane(n, -slope * depth, Vec2(dot(scaled, p.view.origin.per_x), dot(scaled, p.view.origin.per_y)), slope,
-               Vec2(dot(scaled, p.view.direction.per_x), dot(scaled, p.view.direction.per_y)));
-}
-
 // 1 on the same smooth surface, and flat near there, so that the window's stratification survives.
-KERNEL Float likeness(IN(DenoiseParams) p, Pixel at, IN(Plane) plane, int dx, int dy) {
+KERNEL Float likeness(IN(DenoiseParams) p, Pixel at, IN(Plane) plane, IN(Vec3) normal, int dx, int dy) {
   Float depth = load_near(p.guide, at, kGuideDepth, dx, dy);
-  Float height = depth * (plane.slope + plane.slope_per_pixel.y * float(dy) + plane.slope_per_pixel.x * float(dx)) +
-                 (plane.constant + plane.constant_per_pixel.y * float(dy) + plane.constant_per_pixel.x * float(dx));
-  Float cosine = dot_direction(plane.normal, load_bits_near(p.guide, at, kGuideNormal, dx, dy));
+  Float height = height_over(plane, depth, dx, dy);
+  Float cosine = dot_direction(normal, load_bits_near(p.guide, at, kGuideNormal, dx, dy));
   Float weight = saturate(min(1.5f - abs(height), cosine * 4.0f - 2.6f));
   if (!is_well_inside(at)) weight = select(is_inside(at, dx, dy), weight, 0.0f);
   return select(depth > 0.0f, weight, 0.0f);
 }
 
-KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
-  if (!bound(noisy) || is_constant_near(noisy, at, kNoisyVisibility, kNoisyVisibilityBits)) return;
+// How far the earlier frames' visibility is from this one's. No more than the spatial filter's own error is believed,
+// so a shadow that moves leaves no trail.
+KERNEL Vec3 drift_to_earlier(IN(DenoiseParams) p, Pixel at, Float depth, IN(Vec3) visibility) {
+  const float kFilterError = 0.08f;
+  const float kKept = 0.75f;
+  Vec2 position = sample_position(p.view, at);
+  Vec3 point = point_at(p.view, position, depth);
+  if (bound(p.motion)) point += load3(p.motion, at);
+  Vec2 before = project(p.previous, point);
+  Bool was_seen = depth > 0.0f && is_in_view(before, p.view.first_sample);
+  Bracket bracket = bracket_at(
+      p.earlier, at, select(was_seen, before - position, Vec2(0.0f)) + Vec2(Float(pixel_x(at)), Float(pixel_y(at))));
+  Vec3 earlier = Vec3(0.0f);
+  for (int corner = 0; corner < 4; ++corner) {
+    Tap tap = tap_of(p.earlier, at, bracket.window, corner & 1, corner >> 1);
+    earlier += visibility_fields(load_bits(p.earlier, at, 0, tap)) * bilinear_weight(bracket.fraction, corner & 1, corner >> 1);
+  }
+  return select(was_seen, clamp(scale_visibility(earlier) - visibility, -kFilterError, kFilterError) * kKept, Vec3(0.0f));
+}
+
+KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy, bool has_history) {
+  if (!bound(noisy)) return;
+  if (has_history) store_bits(p.history, at, 0, load_bits(noisy, at, kNoisyVisibility));
+  if (is_constant_near(noisy, at, kNoisyVisibility, kNoisyVisibilityBits)) return;
   Float depth = load(p.guide, at, kGuideDepth);
-  Plane plane = guide_plane(p, at, depth);
+  Vec3 normal = unpack_direction(load_bits(p.guide, at, kGuideNormal));
+  // The guide's samples are jittered, which alone moves a point on a slope by up to a pixel.
+  Plane plane = plane_at(p.view, at, depth, normal, 3.0f);
   Vec3 own = visibility_fields(load_bits(noisy, at, kNoisyVisibility));
 
   Float total = 0.0f;
@@ -53,7 +58,7 @@ KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
   // Five taps with halved ends cover each phase of the 4x4 sampling pattern exactly once.
   for (int dy = -2; dy <= 2; ++dy) {
     for (int dx = -2; dx <= 2; ++dx) {
-      Float weight = likeness(p, at, plane, dx, dy) * ((dx * dx == 4 ? 0.5f : 1.0f) * (dy * dy == 4 ? 0.5f : 1.0f));
+      Float weight = likeness(p, at, plane, normal, dx, dy) * ((dx * dx == 4 ? 0.5f : 1.0f) * (dy * dy == 4 ? 0.5f : 1.0f));
       Uint word = load_bits_near(noisy, at, kNoisyVisibility, dx, dy);
       Vec3 visibility = visibility_fields(word);
       Float shadow = select((word & kNoisyVisibilityBits) != kNoisyVisibilityBits, weight, 0.0f);
@@ -67,6 +72,11 @@ KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
   // A shadow's edge that is sharper than the filter is detail, not noise.
   Float softness = saturate(penumbra / max(blocked, kTiny) * (kMaxPenumbra / 2.5f / 31.0f) - 0.2f);
   change = clamp(scale_visibility(change) * (softness / max(total, kTiny)), -p.max_change, p.max_change);
+  if (has_history && any_lane(softness > 0.0f)) {
+    Vec3 unfiltered = scale_visibility(own);
+    if (bound(p.earlier)) change += drift_to_earlier(p, at, depth, unfiltered + change) * softness;
+    store_bits_if(depth > 0.0f, p.history, at, 0, pack_visibility(clamp(unfiltered + change, 0.0f, 1.0f)));
+  }
   Vec4 before = load4(p.radiance, at);
   Vec3 radiance = Vec3(before) + unpack_radiance(load_bits(noisy, at, kNoisyUnblocked)) * change;
   Float alpha = before.w - load(noisy, at, kNoisyCaught) * luminance(change);
@@ -75,8 +85,8 @@ KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy) {
 }
 
 KERNEL void denoise(IN(DenoiseParams) p, Pixel at) {
-  filter_visibility(p, at, p.direct);
-  filter_visibility(p, at, p.ambient);
+  filter_visibility(p, at, p.direct, bound(p.history));
+  filter_visibility(p, at, p.ambient, false);
 }
 
 KERNELS_END

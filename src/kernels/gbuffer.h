@@ -41,13 +41,22 @@ struct Footing {
   Float depth;
 };
 
-KERNEL Footing load_footing(Image gbuffer, IN(View) view, Pixel at) {
-  Float depth = load(gbuffer, at, kGBufferDepth);
-  Vec3 face_normal = unpack_direction(load_bits(gbuffer, at, kGBufferFaceNormal));
-  Vec2 clearance = unpack_pair(load_bits(gbuffer, at, kGBufferClearance));
+// From the G-buffer's last four channels, which start at `first` in this image.
+KERNEL Footing load_footing(Image image, int first, IN(View) view, Pixel at) {
+  int shift = first - kGBufferDepth;
+  Float depth = load(image, at, first);
+  Vec3 face_normal = unpack_direction(load_bits(image, at, kGBufferFaceNormal + shift));
+  Vec2 clearance = unpack_pair(load_bits(image, at, kGBufferClearance + shift));
   return Footing(point_at(view, sample_position(view, at), depth) + face_normal * clearance.x,
-                 unpack_direction(load_bits(gbuffer, at, kGBufferSmoothNormal)), face_normal, clearance.y, clearance.x,
+                 unpack_direction(load_bits(image, at, kGBufferSmoothNormal + shift)), face_normal, clearance.y, clearance.x,
                  depth);
+}
+
+KERNEL Footing load_footing(Image gbuffer, IN(View) view, Pixel at) { return load_footing(gbuffer, kGBufferDepth, view, at); }
+
+// A smooth normal's hemisphere dips into its own facet; this mirrors those directions out.
+KERNEL Vec3 above_face(IN(Footing) footing, IN(Vec3) direction) {
+  return direction - footing.face_normal * (2.0f * min(dot(direction, footing.face_normal), 0.0f));
 }
 
 // Moves the footing of these lanes to the surface's far side.

@@ -32,14 +32,17 @@ KERNEL void add_sums(Image sums, Pixel at, IN(LightSums) more) {
   add(sums, at, kSumPenumbra, more.penumbra);
 }
 
+KERNEL Uint pack_visibility(IN(Vec3) visibility) {
+  return pack_unorm(visibility.x, 0, 9) | pack_unorm(visibility.y, 9, 9) | pack_unorm(visibility.z, 18, 9);
+}
+
 KERNEL void store_noisy(Image noisy, Pixel at, IN(LightSums) sums) {
   Vec3 all_light = sums.unblocked + sums.grey_unblocked;
   Vec3 seen = sums.seen + sums.grey_seen;
   Vec3 visibility = min(seen / max(all_light, kTiny), 1.0f);
   Float penumbra = saturate(sums.penumbra / max(luminance(all_light - seen), kTiny));
   store_bits(noisy, at, kNoisyVisibility,
-             pack_unorm(visibility.x, 0, 9) | pack_unorm(visibility.y, 9, 9) | pack_unorm(visibility.z, 18, 9) |
-                 pack_unorm(penumbra, 27, 5));
+             pack_visibility(visibility) | pack_unorm(penumbra, 27, 5));
   store_bits(noisy, at, kNoisyUnblocked, pack_radiance(sums.unblocked));
   store(noisy, at, kNoisyCaught, sums.caught);
 }

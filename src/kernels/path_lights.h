@@ -168,15 +168,28 @@ KERNEL Bool may_find_light(IN(TracePathsParams) p, IN(Vec3) origin, IN(Vec3) dir
 }
 
 // The weight of an emissive surface's light.
-KERNEL Float emission_weight(IN(TracePathsParams) p, IN(Scattered) ray, IN(KindOdds) odds, IN(Hit) hit, IN(Vec3) met,
+KERNEL Float emission_weight(IN(PathLights) lights, IN(Scattered) ray, Float tree_odds, IN(Hit) hit, IN(Vec3) met,
                              Bool lanes) {
-  if (p.lights.has_tree == 0u || !any_lane(lanes)) return 1.0f;
-  UVec4 part = fetch(p.lights.part_emitters, select(lanes, hit.part, 0u));
+  if (lights.has_tree == 0u || !any_lane(lanes)) return 1.0f;
+  UVec4 part = fetch(lights.part_emitters, select(lanes, hit.part, 0u));
   Bool is_listed = lanes && part.x != kNoId;
-  Emitter e = fetch_emitter(p.lights, select(is_listed, part.x + hit.triangle - part.y, 0u));
-  Float density = odds.tree * emitter_odds(p.lights, ray.receiver, as_bits(e.radiance.w), is_listed) *
+  Emitter e = fetch_emitter(lights, select(is_listed, part.x + hit.triangle - part.y, 0u));
+  Float density = tree_odds * emitter_odds(lights, ray.receiver, as_bits(e.radiance.w), is_listed) *
                   surface_density(e, ray.receiver.point, ray.direction, met);
   return select(is_listed, power_heuristic(ray.density, density), 1.0f);
+}
+
+// The shadow ray from `origin` for a sample that was taken from `point`.
+KERNEL Ray ray_between(IN(Vec3) origin, IN(Vec3) point, IN(LightSample) s, IN(Vec3) clearance, Bool lanes) {
+  Ray ray = Ray(origin, s.direction, kEndless);
+  Bool is_near = lanes && s.distance < 0.5f * kEndless;
+  if (any_lane(is_near)) {
+    Vec3 span = s.direction * s.distance + clearance + (point - origin);
+    ray.max_distance = select(is_near, length(span), kEndless);
+    ray.direction = select(is_near, safe_normalize(span), s.direction);
+  }
+  ray.max_distance = select(lanes, ray.max_distance, 0.0f);
+  return ray;
 }
 
 KERNELS_END

@@ -3,9 +3,11 @@
 #define SVETLO_KERNELS_SHADE_H
 
 #include "kernels/ambient.h"
-#include "kernels/gbuffer.h"
+#include "kernels/glossy_sums.h"
 #include "kernels/lights.h"
 #include "kernels/noisy.h"
+#include "kernels/surroundings.h"
+#include "kernels/traced_gloss.h"
 
 KERNELS_BEGIN
 
@@ -30,12 +32,12 @@ KERNEL Blockable direct_light(IN(ShadeParams) p, Pixel at, IN(Bsdf) bsdf, IN(Foo
     Vec3 radiance = evaluate_bsdf(bsdf, light.direction, light.spread).value * source.intensity *
                     (horizon_fade(bsdf, footing.smooth_normal, light.direction) * light.strength);
     radiance = select(lit, radiance, Vec3(0.0f));
-    Uint shadow = 0xFFFFu;
+    Uint shadow = kNoisyVisibilityBits;
     if (bound(p.shadows)) shadow = load_bits(p.shadows, at, i);
-    Float visibility = unpack_unorm(shadow, 0, 16);
+    Vec3 seen = radiance * scale_visibility(visibility_fields(shadow));
     sum.unblocked += radiance;
-    sum.seen += radiance * visibility;
-    sum.penumbra += luminance(radiance) * (1.0f - visibility) * unpack_unorm(shadow, 16, 16);
+    sum.seen += seen;
+    sum.penumbra += luminance(radiance - seen) * unpack_unorm(shadow, 27, 5);
   }
   return sum;
 }
@@ -58,8 +60,8 @@ KERNEL void add_blockable(IN(ShadeParams) p, Image sums, Pixel at, IN(Blockable)
   }
 }
 
-// Glass tints what is behind it, and bends nothing. Rough glass gets a haze of the blurred environment; any more of
-// that would glow before a dark wall. Returns the light that this adds, and sets `tint` to what the layers in front
+// Glass that no ray is traced through tints what is behind it, and bends nothing. If it is rough it gets a haze of the
+// blurred environment; any more of that would glow before a dark wall. Returns the light that this adds, and sets `tint` to what the layers in front
 // leave of this one.
 KERNEL Vec4 pass_through_glass(IN(ShadeParams) p, Pixel at, IN(Bsdf) bsdf, IN(Lobes) lobes, Uint model,
                                OUT(Vec3) tint) {
@@ -75,7 +77,8 @@ KERNEL Vec4 pass_through_glass(IN(ShadeParams) p, Pixel at, IN(Bsdf) bsdf, IN(Lo
   }
   Float opacity = select(covered, load(p.opacity, at, 0), 0.0f);
   Float roughness = bsdf.gloss.surface.roughness * saturate(2.0f * bsdf.eta - 2.0f);
-  Vec3 through = select(receives_light(model), (bsdf.straight + bsdf.refraction_albedo) * lobes.depth_tint, Vec3(0.0f));
+  Vec3 unbent = bound(p.echo) ? bsdf.straight : (bsdf.straight + bsdf.refraction_albedo) * lobes.depth_tint;
+  Vec3 through = select(receives_light(model), unbent, Vec3(0.0f));
   Vec3 blurred = through * select(covered, 0.25f * saturate(2.0f * roughness - 0.3f), 0.0f);
   Vec3 behind = color * ((through - blurred) * opacity + (1.0f - opacity));
   store(p.clearness, at, kClearMost, max_component(behind));
@@ -83,6 +86,37 @@ KERNEL Vec4 pass_through_glass(IN(ShadeParams) p, Pixel at, IN(Bsdf) bsdf, IN(Lo
   store(p.clearness, at, kClearUncovered, uncovered * (1.0f - opacity));
   Vec3 haze = color * blurred * environment_glossy(p.environment, -bsdf.to_eye, roughness) * opacity;
   return Vec4(select(covered, haze, Vec3(0.0f)), uncovered * opacity);
+}
+
+// In place of the bare environment. The probes have seen what an occlusion texture stands for.
+KERNEL Ambient surrounded(IN(Ambient) open, IN(Bsdf) b, IN(TracedGloss) traced, IN(Surroundings) near) {
+  Vec4 lobe = glossy_surroundings(near, b.gloss.surface.roughness);
+  Vec3 matte = b.diffuse;
+  Vec3 glossy = b.gloss.albedo - traced.reflected;
+  if (b.lobes != 0u) {
+    matte += b.sheen_albedo + b.back_diffuse;
+    glossy += b.coat.albedo;
+  }
+  return Ambient(max(open.diffuse * near.sky + matte * near.bounced, 0.0f),
+                 max(open.glossy * lobe.w + glossy * Vec3(lobe), 0.0f), open.fetched);
+}
+
+// Returns the light that does not go through the denoiser.
+LARGE_KERNEL Vec3 add_echo(Image echo, Image sums, Pixel at, TracedGloss traced, Vec3 sky, Surroundings near, Vec3 weight,
+                           Bool lanes, Vec3 normal, Float roughness, Float depth) {
+  Vec4 reflected = Vec4(load3(echo, at, kEchoReflected), load(echo, at, kEchoReflected + 3));
+  Vec4 refracted = Vec4(load3(echo, at, kEchoRefracted), load(echo, at, kEchoRefracted + 3));
+  Vec4 guess = glossy_surroundings(near, 0.0f);
+  Bool had_ray = reflected.w + refracted.w > 0.0f;
+  Vec3 all_lobes = traced.reflected + traced.refracted;
+  Vec3 found = (traced.reflected * Vec3(reflected) / max(reflected.w, 1.0f) +
+                traced.refracted * Vec3(refracted) / max(refracted.w, 1.0f)) / max(all_lobes, kTiny);
+  Reflection r = Reflection(all_lobes * weight, sky * weight, select(had_ray, found, max(Vec3(guess), 0.0f)),
+                            select(had_ray, load(echo, at, kEchoSky) / max(reflected.w, 1.0f), guess.w),
+                            select(had_ray, 1.0f, 1e-4f), load(echo, at, kEchoSky + 1) / max(reflected.w + refracted.w, 1.0f));
+  if (!bound(sums)) return select(lanes, r.sky * r.sky_share + r.weight * r.found, Vec3(0.0f));
+  add_reflection_sums(sums, at, r, lanes, normal, roughness, depth);
+  return Vec3(0.0f);
 }
 
 KERNEL void shade_with(IN(ShadeParams) p, Pixel at, IN(Lobes) lobes, bool has_glass) {
@@ -113,7 +147,20 @@ KERNEL void shade_with(IN(ShadeParams) p, Pixel at, IN(Lobes) lobes, bool has_gl
   Blockable direct = direct_light(p, at, bsdf, footing, receiver);
   direct.unblocked *= tint;
   direct.seen *= tint;
-  Ambient open = ambient_light(p.environment, bsdf, 1.0f, 1.0f);
+  Bool is_ground = model == kShadingShadowCatcher;
+  Bool echoes = every_lane(false);
+  if (bound(p.echo)) echoes = may_be_traced(p.gbuffer, at, p.gloss_falloff) && is_inside(at, 0, 0);
+  TracedGloss traced = TracedGloss(0.0f, 0.0f, Vec3(0.0f), Vec3(0.0f));
+  if (any_lane(echoes)) traced = traced_gloss(bsdf, p.gloss_falloff);
+  Ambient open = ambient_light(p.environment, bsdf, 1.0f - traced.gloss_share, 1.0f - traced.coat_share);
+  Surroundings near = open_surroundings();
+  if (bound(p.probes.light) && any_lane(model >= kShadingLit)) {
+    near = read_probes(p.probes, at, sample_position(p.view, at) * p.probes.scale, footing.point, footing.smooth_normal,
+                       finish.normal - footing.smooth_normal, footing.depth);
+    Ambient lit = surrounded(open, bsdf, traced, near);
+    open = Ambient(select(is_ground, open.diffuse, lit.diffuse), select(is_ground, open.glossy, lit.glossy), open.fetched);
+    finish.occlusion = 1.0f;
+  }
   Vec3 glossy = select(receiver, open.glossy * tint * finish.occlusion, Vec3(0.0f));
   Vec3 diffuse = select(receiver, open.diffuse * tint * finish.occlusion, Vec3(0.0f));
   // Occlusion of the whole hemisphere says less about a narrow lobe.
@@ -126,7 +173,6 @@ KERNEL void shade_with(IN(ShadeParams) p, Pixel at, IN(Lobes) lobes, bool has_gl
   ambient.penumbra = luminance(ambient.unblocked) * (1.0f - openness);
 
   // The ground shows as black, with the share of its light that is blocked as alpha.
-  Bool is_ground = model == kShadingShadowCatcher;
   Float all_light = luminance(direct.unblocked) + luminance(ambient.unblocked);
   Float blocked = luminance(direct.unblocked - direct.seen) + ambient.penumbra;
   Float caught = 0.0f;
@@ -140,6 +186,13 @@ KERNEL void shade_with(IN(ShadeParams) p, Pixel at, IN(Lobes) lobes, bool has_gl
   if (bound(p.emission)) radiance += load3(p.emission, at) * tint;
   Vec4 sum = Vec4(radiance * shown, (has_glass ? Float(0.0f) : shown) + blocked * caught);
   if (has_glass) sum += glass;
+  if (any_lane(echoes)) {
+    // The filter goes by the sharper lobe.
+    Bool is_coat = traced.coat_share * bsdf.coat.albedo.x > 0.0f && bsdf.coat.surface.roughness < finish.roughness;
+    sum += Vec4(add_echo(p.echo, p.sums.glossy, at, traced, open.fetched, near, tint * shown, echoes,
+                         select(is_coat, bsdf.coat.surface.normal, finish.normal),
+                         select(is_coat, bsdf.coat.surface.roughness, finish.roughness), footing.depth), 0.0f);
+  }
   if (p.is_alone == 0u) sum += load4(p.sums.radiance, at);
   store4(p.sums.radiance, at, sum);
   add_blockable(p, p.sums.direct, at, direct, shown, caught, 0.0f, 0.0f);

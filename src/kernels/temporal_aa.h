@@ -1,63 +1,127 @@
-// Blends a jittered frame with the reprojected previous result, held to the colours that are near each pixel now
+// Temporal anti-aliasing and upscaling. Each pixel of the finished picture takes the jittered sample that fell nearest,
+// by how near that is, and blends it with the reprojected previous result, held to the colours that are round it now
 // (Karis, "High Quality Temporal Supersampling").
 #ifndef SVETLO_KERNELS_TEMPORAL_AA_H
 #define SVETLO_KERNELS_TEMPORAL_AA_H
 
-#include "kernels/image.h"
-#include "kernels/math.h"
 #include "kernels/params/post.h"
+#include "kernels/reprojection.h"
 
 KERNELS_BEGIN
 
-KERNEL Float previous_value(IN(TemporalAaParams) p, Pixel at, int channel, IN(Vec2) position) {
-  Int x = clamp(round_to_int(floor(position.x)), 0, p.size.x - 1);
-  Int y = clamp(round_to_int(floor(position.y)), 0, p.size.y - 1);
-  Int right = min(x + 1, p.size.x - 1);
-  Int below = min(y + 1, p.size.y - 1);
-  Vec2 t = clamp(position - Vec2(Float(x), Float(y)), 0.0f, 1.0f);
-  return mix(mix(as_float(load_bits_at(p.previous, at, channel, x, y)),
-                 as_float(load_bits_at(p.previous, at, channel, right, y)), t.x),
-             mix(as_float(load_bits_at(p.previous, at, channel, x, below)),
-                 as_float(load_bits_at(p.previous, at, channel, right, below)), t.x),
-             t.y);
-}
+// A pixel's tag in the history: its samples' weight in halves, and whether its surface was moving.
+const uint kTagMoved = 0x80u;
 
 // A box of brightness and two colour differences fits an edge's colours far more closely than one of red, green and
 // blue.
 KERNEL Vec4 to_differences(IN(Vec4) c) { return Vec4(c.x - c.y, c.y, c.z - c.y, c.w); }
 KERNEL Vec4 from_differences(IN(Vec4) c) { return Vec4(c.x + c.y, c.y, c.z + c.y, c.w); }
 
-KERNEL void temporal_aa(IN(TemporalAaParams) p, Pixel at) {
-  if (!bound(p.previous)) {
-    store4(p.blended, at, load4(p.radiance, at));
-    store4(p.history, at, load4(p.radiance, at));
-    return;
-  }
-  Vec2 motion = Vec2(load(p.velocity, at, 0), load(p.velocity, at, 1));
-  Vec2 position = Vec2(Float(pixel_x(at)), Float(pixel_y(at))) + motion;
-  Bool was_seen = position.x > -0.5f && position.y > -0.5f && position.x < float(p.size.x) - 0.5f &&
-                  position.y < float(p.size.y) - 0.5f;
-  // Reading between pixels blurs, so the more the reprojection falls between them, the less of it is kept.
-  Vec2 between = Vec2(0.5f - abs(fract(motion.x) - 0.5f), 0.5f - abs(fract(motion.y) - 0.5f));
-  Float kept = select(was_seen, 0.9f - 0.4f * (between.x + between.y), 0.0f);
+KERNEL Vec4 radiance_at(IN(TemporalAaParams) p, Pixel at, IN(Tap) tap) {
+  return Vec4(load3(p.radiance, at, 0, tap), load(p.radiance, at, 3, tap));
+}
 
-  Vec4 current = to_differences(load4(p.radiance, at));
-  Vec4 low = current;
-  Vec4 high = current;
-  for (int dy = -1; dy <= 1; ++dy) {
-    for (int dx = -1; dx <= 1; ++dx) {
-      Vec4 neighbour = Vec4(load_near(p.radiance, at, 0, dx, dy), load_near(p.radiance, at, 1, dx, dy),
-                            load_near(p.radiance, at, 2, dx, dy), load_near(p.radiance, at, 3, dx, dy));
-      neighbour = select(is_inside(at, dx, dy), to_differences(neighbour), current);
-      low = min(low, neighbour);
-      high = max(high, neighbour);
-    }
+// In pixels of the finished picture. An edge goes with the surface in front of it.
+KERNEL Vec2 velocity_at(IN(TemporalAaParams) p, Pixel at, IN(Window) window, IN(Vec2) position, OUT(Bool) moves) {
+  Uint nearest = 0xFFFFFFFFu;  // less 1, so that the 0 of an empty pixel is the farthest
+  Vec3 way = Vec3(0.0f);
+  for (int i = 0; i < 9; i += 2) {
+    Tap tap = tap_of(p.radiance, at, window, i % 3 - 1, i / 3 - 1);
+    Uint depth = load_bits(p.guide, at, kGuideDepth, tap) - 1u;
+    if (bound(p.motion)) way = select(depth < nearest, load3(p.motion, at, 0, tap), way);
+    nearest = min(nearest, depth);
   }
-  Vec4 previous = Vec4(previous_value(p, at, 0, position), previous_value(p, at, 1, position),
-                       previous_value(p, at, 2, position), previous_value(p, at, 3, position));
-  Vec4 blended = max(from_differences(mix(current, min(max(to_differences(previous), low), high), kept)), 0.0f);
+  Float depth = as_float(nearest + 1u);
+  moves = dot(way, way) > square(0.05f * pixel_size(p.view, depth));
+  Vec2 before = project(p.previous, point_at(p.view, position, depth) + way);
+  return select(depth > 0.0f, (before - position) * (1.0f / p.scale), Vec2(0.0f));
+}
+
+KERNEL Float catmull_rom(Float t, int tap) {
+  Float u = tap < 1 ? t : 1.0f - t;
+  return tap == 0 || tap == 1 ? 1.0f + u * u * (1.5f * u - 2.5f) : -0.5f * u * square(1.0f - u);
+}
+
+// Bilinear reads would blur a moving picture a little more in every frame. The cubic's corners are left out.
+KERNEL Vec4 recall(IN(TemporalAaParams) p, Pixel at, IN(Vec2) pixels, bool wants_alpha, OUT(Uint) tag) {
+  Bracket bracket = bracket_at(p.earlier, at, pixels);
+  IN(Vec2) t = bracket.fraction;
+  if (all_lanes(t.x + t.y == 0.0f)) {
+    Vec3 words = load3(p.earlier, at, 0, tap_of(p.earlier, at, bracket.window, 0, 0));
+    tag = kept_tag(words);
+    return Vec4(words, kept_share(words));
+  }
+  Vec4 sum = Vec4(0.0f);
+  Float total = 0.0f;
+  tag = 0u;
+  UNROLLED
+  for (int i = 1; i < 15; ++i) {
+    int dx = i % 4 - 1;
+    int dy = i / 4 - 1;
+    if (i == 3 || i == 12) continue;
+    Vec3 words = load3(p.earlier, at, 0, tap_of(p.earlier, at, bracket.window, dx, dy));
+    Float weight = catmull_rom(t.x, dx) * catmull_rom(t.y, dy);
+    sum = Vec4(Vec3(sum) + words * weight, sum.w);
+    total += weight;
+    if (dx < 0 || dx > 1 || dy < 0 || dy > 1) continue;
+    Float share = bilinear_weight(t, dx, dy);
+    tag = select(share >= 0.25f, max(tag, kept_tag(words)), tag);
+    if (wants_alpha) sum.w += kept_share(words) * share;
+  }
+  return Vec4(Vec3(sum) / total, sum.w);
+}
+
+KERNEL void temporal_aa(IN(TemporalAaParams) p, Pixel at) {
+  Vec2 pixel = Vec2(Float(pixel_x(at)), Float(pixel_y(at)));
+  Vec2 position = (pixel + p.first_pixel) * p.scale;
+  Vec2 among_samples = position - p.view.first_sample;
+  Int x = round_to_int(among_samples.x);
+  Int y = round_to_int(among_samples.y);
+  Vec2 offset = among_samples - Vec2(Float(x), Float(y));
+  Window window = window_at(p.radiance, at, x, y);
+  bool upscales = p.scale.y < 1.0f;
+
+  Vec4 own = radiance_at(p, at, tap_of(p.radiance, at, window, 0, 0));
+  Vec4 low = to_differences(own);
+  Vec4 high = low;
+  Vec4 between = own * ((1.0f - abs(offset.x)) * (1.0f - abs(offset.y)));
+  UNROLLED
+  for (int i = 0; i < 9; ++i) {
+    if (i == 4) continue;
+    Vec4 neighbour = radiance_at(p, at, tap_of(p.radiance, at, window, i % 3 - 1, i / 3 - 1));
+    low = min(low, to_differences(neighbour));
+    high = max(high, to_differences(neighbour));
+    if (upscales)
+      between += neighbour * (max(1.0f - abs(offset.x - float(i % 3 - 1)), 0.0f) * max(1.0f - abs(offset.y - float(i / 3 - 1)), 0.0f));
+  }
+
+  Vec4 earlier = Vec4(0.0f);
+  Float kept = 0.0f;
+  Bool moves = every_lane(false);
+  if (bound(p.earlier)) {
+    Vec2 velocity = velocity_at(p, at, window, position, moves);
+    Bool was_seen = is_in_view(pixel + velocity + p.first_pixel, p.first_pixel);
+    Uint tag;
+    earlier = recall(p, at, select(was_seen, pixel + velocity, pixel), p.is_still != 0u || any_lane(low.w < high.w), tag);
+    // Where nothing has changed there can be no ghost, and a detail that only some frames catch would flicker.
+    if (p.is_still == 0u) earlier = from_differences(min(max(to_differences(earlier), low), high));
+    kept = min(Float(Int(tag & ~kTagMoved)) * 0.5f, p.max_weight);
+    kept = select(was_seen && (moves || !has_flag(tag, kTagMoved)), kept, 0.0f);
+  }
+
+  Float weight = 1.0f;
+  if (upscales) {
+    // Until a pixel has samples of its own, it shows a blend of those round it.
+    const float kBlendWeight = 0.02f;
+    Vec2 away = offset * (1.0f / p.scale);
+    weight = saturate(2.2f - 3.0f * abs(away.x)) * saturate(2.2f - 3.0f * abs(away.y)) * saturate(kept) + kBlendWeight;
+    own = mix(own, between, kBlendWeight / weight);
+  }
+  Vec4 blended = max(select(kept > 0.0f, mix(earlier, own, weight / (kept + weight)), own), 0.0f);
   store4(p.blended, at, blended);
-  store4(p.history, at, blended);
+  if (!bound(p.history)) return;
+  Uint halves = Uint(clamp(round_to_int(2.0f * (kept + weight)), 1, 127));
+  store_kept(p.history, at, Vec3(blended), blended.w, halves | flag_if(moves, kTagMoved));
 }
 
 KERNELS_END

@@ -20,9 +20,7 @@ KERNEL Vec3 occlusion_direction(IN(TraceOcclusionParams) p, Pixel at, IN(Footing
   for (int i = 0; i < kGroundRays; ++i) {
     if (i == ray) u = random2(p.sampling[i], at, kDimensionOcclusion);
   }
-  Vec3 direction = around(footing.smooth_normal, sample_cosine(u));
-  // A smooth normal's hemisphere dips into its own facet; mirror those rays out.
-  return direction - footing.face_normal * (2.0f * min(dot(direction, footing.face_normal), 0.0f));
+  return above_face(footing, around(footing.smooth_normal, sample_cosine(u)));
 }
 
 KERNEL bool trace_occlusion_begin(IN(TraceOcclusionParams) p, Pixel at, OUT(OcclusionState) state, OUT(Ray) ray) {

@@ -83,14 +83,7 @@ KERNEL Connection connect_to_light(IN(TracePathsParams) p, INOUT(Path) path, IN(
     light = select(on_ground, -light, light);
   }
 
-  Ray ray = Ray(leave_surface(surface.footing, s.direction, crosses), s.direction, kEndless);
-  Bool is_near = counts && s.distance < 0.5f * kEndless;
-  if (any_lane(is_near)) {
-    Vec3 span = s.direction * s.distance + chosen.clearance + (receiver.point - ray.origin);
-    ray.max_distance = select(is_near, length(span), kEndless);
-    ray.direction = select(is_near, safe_normalize(span), s.direction);
-  }
-  ray.max_distance = select(counts, ray.max_distance, 0.0f);
+  Ray ray = ray_between(leave_surface(surface.footing, s.direction, crosses), receiver.point, s, chosen.clearance, counts);
   return Connection(
       ray, light,
       Passage(medium, select(chosen.is_small && !is_clear_glass(surface, p.clear_roughness), p.clear_roughness, 0.0f)));
@@ -171,7 +164,7 @@ KERNEL void gather_light(IN(TracePathsParams) p, Pixel at, INOUT(Path) path, IN(
         sky *= select(on_ground, ground_fade(p, path.vertex) * select(is_shaded, -1.0f, 1.0f), 1.0f);
       beyond = select(sees_sky, sky, beyond);
     }
-    Float weight = emission_weight(p, scattered, odds, hit, surface.footing.point, glows && has_scattered);
+    Float weight = emission_weight(p.lights, scattered, odds.tree, hit, surface.footing.point, glows && has_scattered);
     beyond = select(glows, surface.emission * weight, beyond);
   }
   Float thinned = thinning(p.scene, select(travels, path.medium, kNoId));
@@ -273,19 +266,10 @@ KERNEL Bool trace_paths_step(IN(TracePathsParams) p, Pixel at, INOUT(Path) path,
   return is_kept;
 }
 
-// Takes the any-hit query of a connection, whose ray it may end but not move, and returns whether any lane must be
-// traced again, for closest hits.
 KERNEL bool trace_paths_connect(IN(TracePathsParams) p, INOUT(Connection) connection, Float transmittance) {
-  Bool is_traced = connection.ray.max_distance > 0.0f;
-  Bool is_in_doubt = every_lane(p.has_glass != 0u) && is_traced && transmittance > 0.0f && transmittance < 1.0f;
-  Vec3 left =
-      absorb(p.scene, select(is_traced, connection.passage.medium, kNoId), connection.ray.max_distance) * transmittance;
-  connection.light = select(is_traced && !is_in_doubt, connection.light * left, connection.light);
-  connection.ray.max_distance = select(is_in_doubt, connection.ray.max_distance, 0.0f);
-  return any_lane(is_in_doubt);
+  return dim_connection(p.scene, p.has_glass != 0u, connection, transmittance);
 }
 
-// The same for each of those.
 KERNEL bool trace_paths_pass(IN(TracePathsParams) p, INOUT(Connection) connection, IN(Hit) hit) {
   return any_lane(pass_surface(p.scene, p.tables, true, hit, connection));
 }

@@ -4,9 +4,10 @@
 #define SVETLO_KERNELS_TRACE_WHITTED_H
 
 #include "kernels/ambient.h"
-#include "kernels/hit_surface.h"
 #include "kernels/lights.h"
 #include "kernels/params/path.h"
+#include "kernels/shadow_ray.h"
+#include "kernels/traced_gloss.h"
 
 KERNELS_BEGIN
 
@@ -70,18 +71,13 @@ KERNEL void branch_out(IN(TraceWhittedParams) p, Pixel at, INOUT(WhittedState) s
              select(is_hit, from.weight * (1.0f - opacity) + state.shown * bsdf.straight, Vec3(0.0f)), from.travelled,
              from.medium, select(is_hit, from.uncovered * (1.0f - opacity), 0.0f), from.bounces));
 
-  Vec3 reflected = bsdf.gloss.albedo;
+  Split split = split_at_glass(bsdf, surface.finish.base_color);
+  IN(Vec3) reflected = split.reflected;
   if (has_lobe(bsdf.lobes, kLobeGlass)) {
-    // The tables cannot follow the edge of total internal reflection, so a solid's split is taken afresh.
-    Vec3 split = solid_reflectance(bsdf, dielectric_reflectance(bsdf.gloss.surface.cos_view, bsdf.eta));
-    Float share = select(bsdf.is_solid, bsdf.solid_share, 0.0f);
-    reflected += split * share - bsdf.solid_albedo;
-    Vec3 through = select(bsdf.is_solid, surface.finish.base_color * (share * (1.0f - max_component(split))),
-                          bsdf.refraction_albedo);
     Vec3 direction = select(bsdf.is_solid, safe_normalize(refracted(bsdf.to_eye, normal, bsdf.eta)), from.direction);
     add_branch(p, at, state,
                Branch(leave_surface(surface.footing, direction, is_hit), direction,
-                      select(is_hit, state.shown * through, Vec3(0.0f)), from.travelled,
+                      select(is_hit, state.shown * split.through, Vec3(0.0f)), from.travelled,
                       medium_after(surface, from.medium, is_hit), 0.0f, from.bounces + 1));
   }
 
@@ -156,7 +152,7 @@ LARGE_KERNEL bool aim_at_light(IN(TraceWhittedParams) p, Pixel at, INOUT(Whitted
     }
     Ray ray =
         Ray(leave_surface(footing, direction, crosses), direction, select(is_lit, light.distance * kShortOfLamp, 0.0f));
-    state.connection = Connection(ray, select(is_lit, value, Vec3(0.0f)), Passage(kNoId, 2.0f));
+    state.connection = Connection(ray, select(is_lit, value, Vec3(0.0f)), through_all_glass());
     return true;
   }
   return false;

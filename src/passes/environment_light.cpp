@@ -75,14 +75,14 @@ PatchSum add_patch(std::span<const PatchSum> leaves, ivec2 corner, ivec2 cells, 
 
 }  // namespace
 
-EnvironmentLight::EnvironmentLight(std::shared_ptr<const EnvironmentSource> source, Device& device)
-    : source_(std::move(source)), buffers_(device), mean_radiance_(source_->uniform_radiance) {
+EnvironmentLight::EnvironmentLight(std::shared_ptr<const EnvironmentSource> source, bool splits_suns, Device& device)
+    : source_(std::move(source)), splits_suns_(splits_suns), buffers_(device), mean_radiance_(source_->uniform_radiance) {
   if (!source_->make_map) {
     data_ = {.scale = source_->uniform_radiance, .is_uniform = 1};
     return;
   }
 
-  const EnvironmentMap map = source_->make_map();
+  EnvironmentMap map = source_->make_map();
   size_t texel_count = 0;
   for (int level = 0; level < kEnvironmentLevels; ++level) {
     const Size size = level == 0 ? map.size : Size{kLevelWidths[level], kLevelWidths[level] / 2};
@@ -91,13 +91,21 @@ EnvironmentLight::EnvironmentLight(std::shared_ptr<const EnvironmentSource> sour
     data_.level_heights.values[level] = size.height;
     texel_count += static_cast<size_t>(size.width + 2) * size.height;
   }
-  texels_ = RawArray<vec3>(texel_count + 1);
+  // The room for a second level 0 is never touched unless there are suns.
+  const size_t map_texels = data_.level_starts.values[1];
+  texels_ = RawArray<vec3>(texel_count + (splits_suns ? map_texels : 0) + 1);
   store_level(0, map.radiance);
+  if (splits_suns) suns_ = take_suns(map);
+  if (!suns_.empty()) {
+    data_.level_starts.values[0] = static_cast<int>(std::exchange(texel_count, texel_count + map_texels));
+    store_level(0, map.radiance);
+  }
 
   std::vector<SkyPatch> patches;
   patches.reserve(size_t{2} * kLeafGrid.width * kLeafGrid.height);
   const PatchSum whole = add_patch(sum_leaves(map), {0, 0}, {kLeafGrid.width, kLeafGrid.height}, patches);
   mean_radiance_ = whole.power / whole.solid_angle;
+  for (const MapSun& sun : suns_) mean_radiance_ += sun.irradiance / whole.solid_angle;
   BufferSet temporary(device);
   const Buffer<SkyPatch> tree = temporary.add(patches);
   for (int level = 1; level < kEnvironmentLevels; ++level) {
@@ -112,7 +120,7 @@ EnvironmentLight::EnvironmentLight(std::shared_ptr<const EnvironmentSource> sour
     device.read_back(graph, radiance, rows.data());
     store_level(level, rows);
   }
-  data_.texels = buffers_.add(texels_);
+  data_.texels = buffers_.add(std::span(texels_.data(), texel_count + 1));
   data_.scale = vec3(1);
 }
 
@@ -131,6 +139,26 @@ EnvironmentData EnvironmentLight::data(double intensity, double rotation_degrees
   result.scale *= static_cast<float>(intensity);
   result.turns = static_cast<float>(glm::fract(rotation_degrees / 360));
   return result;
+}
+
+EnvironmentData EnvironmentLight::background(double intensity, double rotation_degrees) const {
+  EnvironmentData result = data(intensity, rotation_degrees);
+  result.level_starts.values[0] = 0;
+  return result;
+}
+
+std::vector<LightData> EnvironmentLight::suns(double intensity, double rotation_degrees) const {
+  const double cosine = std::cos(glm::radians(rotation_degrees));
+  const double sine = std::sin(glm::radians(rotation_degrees));
+  std::vector<LightData> lights;
+  for (const MapSun& sun : suns_) {
+    const dvec3& d = sun.direction;
+    lights.push_back({.kind = kLightSun,
+                      .backwards = {d.x * cosine + d.z * sine, d.y, d.z * cosine - d.x * sine},
+                      .radius = static_cast<float>(sun.radius),
+                      .intensity = sun.irradiance * static_cast<float>(intensity)});
+  }
+  return lights;
 }
 
 SkyOdds EnvironmentLight::odds(double intensity) {

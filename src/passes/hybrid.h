@@ -1,12 +1,14 @@
 #pragma once
 
-#include "graph/history.h"
-#include "passes/frame_context.h"
+#include "passes/post.h"
+#include "passes/reflections.h"
 
 namespace svetlo {
 
-/// The hybrid pipeline: rasterised visibility, deferred shading, traced shadows and occlusion. With a `history` it
-/// blends the frame into those before it.
-Picture render_hybrid(Graph& graph, const FrameContext& frame, std::optional<History::Images> history);
+/// The first half of the hybrid pipeline: bounced light, on the probes' picture.
+Indirect bounce_light(Graph& graph, const FrameContext& frame, const FrameContext& probes, Device& device, CacheMemory& spare);
+
+/// The second: rasterised visibility, deferred shading, traced shadows and reflections.
+Rendered render_hybrid(Graph& graph, const FrameContext& frame, const Indirect& indirect);
 
 }  // namespace svetlo

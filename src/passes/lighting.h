@@ -1,15 +1,11 @@
 // From G-buffers to radiance.
 #pragma once
 
-#include "passes/visibility.h"
+#include "passes/reflections.h"
 
 namespace svetlo {
 
 ImageId fill(Graph& graph, int channels, float value);
-
-/// Each is null if its effect is off.
-ImageId trace_shadows(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer);
-ImageId trace_occlusion(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer);
 
 /// What a frame's samples add up to.
 struct SumImages {
@@ -20,24 +16,18 @@ struct SumImages {
   ImageId ambient;
   ImageId guide;
   ImageId guide_weight;
+  ImageId glossy;
 };
 
 /// Only those that the denoiser, or a later pass that `needs_guide`, will read.
 SumImages start_sums(Graph& graph, const FrameContext& frame, bool needs_guide, bool has_one_layer);
 
-struct RayVisibility {
-  ImageId shadows;
-  ImageId openness;
-};
-
-/// Adds a layer behind those before it. `clearness` is what they let through, or null if there are none.
-void shade(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer,
-           const RayVisibility& rays, ImageId& clearness, SumImages& sums);
-
-/// Traces a layer's rays, and shades it.
-void light(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer, ImageId& clearness,
+/// Traces a layer's rays, and adds it behind those before it. `clearness` is what they let through, or null if there are
+/// none.
+void light(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer, const Indirect& indirect, ImageId& clearness,
            SumImages& sums);
 
-void denoise(Graph& graph, const FrameContext& frame, SumImages& sums);
+/// `motion` is optional.
+void denoise(Graph& graph, const FrameContext& frame, ImageId motion, SumImages& sums);
 
 }  // namespace svetlo

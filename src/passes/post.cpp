@@ -10,26 +10,37 @@ static_assert(static_cast<uint>(Settings::ToneMap::kNeutral) == kToneMapNeutral 
               static_cast<uint>(Settings::ToneMap::kAgx) == kToneMapAgx &&
               static_cast<uint>(Settings::ToneMap::kNone) == kToneMapNone);
 
-ImageId temporal_aa(Graph& graph, const FrameContext& frame, ImageId radiance, ImageId guide, History::Images history) {
-  ImageId velocity;
-  PassBuilder motion = graph.add_pass("velocity");
-  motion.run(VelocityParams{frame.view(), frame.previous_camera, motion.read(guide), motion.create(velocity, 2)});
-
+ImageId temporal_aa(Graph& graph, const FrameContext& frame, const Rendered& rendered) {
+  // In samples. What moves must forget sooner, since each reprojection blurs it a little.
+  constexpr float kMovingWeight = 8;
+  constexpr float kStillWeight = 48;
+  const Size size = graph.size();
+  const Continuity& continuity = frame.continuity;
+  History::Images kept;
+  if (frame.is_temporal()) kept = frame.history->picture.advance(frame.history->device, graph, kKeptChannels);
+  const float samples_in_pixel = std::sqrt(frame.scale.x * frame.scale.y);
   ImageId blended;
   PassBuilder pass = graph.add_pass("temporal_aa");
-  pass.run(TemporalAaParams{.size = {graph.size().width, graph.size().height},
-                            .radiance = pass.read_around(radiance),
-                            .velocity = pass.read(history.previous ? velocity : ImageId{}),
-                            .previous = pass.read_around(history.previous),
-                            .blended = pass.create(blended, 4),
-                            .history = pass.overwrite(history.current)});
+  pass.run(TemporalAaParams{
+      .view = frame.view(rendered.jitter),
+      .previous = frame.previous_camera(),
+      .scale = frame.scale,
+      .first_pixel = 0.5F - vec2(size.width, size.height) / 2.0F,
+      .max_weight = samples_in_pixel * (continuity.is_still ? std::clamp(continuity.memory, kMovingWeight, kStillWeight) : kMovingWeight),
+      .is_still = continuity.is_still && continuity.memory > 2 * kMovingWeight ? 1U : 0U,
+      .radiance = pass.read_around(rendered.radiance),
+      .guide = pass.read_around(kept.previous ? rendered.guide : ImageId{}),
+      .motion = pass.read_around(kept.previous ? rendered.motion : ImageId{}),
+      .earlier = pass.read_around(kept.previous),
+      .history = pass.overwrite(kept.current),
+      .blended = pass.create(blended, 4)});
   return blended;
 }
 
 void add_background(Graph& graph, const FrameContext& frame, ImageId& radiance) {
   if (!frame.shows_environment) return;
   PassBuilder pass = graph.add_pass("background");
-  pass.run(AddBackgroundParams{frame.view(), frame.environment, pass.modify(radiance)});
+  pass.run(AddBackgroundParams{frame.view(), frame.background, pass.modify(radiance)});
 }
 
 ImageId tone_map(Graph& graph, const FrameContext& frame, ImageId radiance) {
@@ -46,11 +57,12 @@ ImageId tone_map(Graph& graph, const FrameContext& frame, ImageId radiance) {
 
 }  // namespace
 
-Picture finish_picture(Graph& graph, const FrameContext& frame, ImageId radiance, ImageId guide,
-                       std::optional<History::Images> history) {
-  if (history) radiance = temporal_aa(graph, frame, radiance, guide, *history);
-  add_background(graph, frame, radiance);
-  return {radiance, tone_map(graph, frame, radiance)};
+Picture finish_picture(Graph& graph, const FrameContext& frame, const FrameContext& output, const Rendered& rendered) {
+  graph.set_size(output.size());
+  const bool is_final = !frame.is_temporal() && frame.size() == output.size();
+  ImageId radiance = is_final ? rendered.radiance : temporal_aa(graph, frame, rendered);
+  add_background(graph, output, radiance);
+  return {radiance, tone_map(graph, output, radiance)};
 }
 
 }  // namespace svetlo

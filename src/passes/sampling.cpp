@@ -40,6 +40,13 @@ uint32_t scramble(uint32_t fraction, uint32_t seed) {
   return fraction ^ flips;
 }
 
+// Any run of frames is well spread too, since they are taken from the lattice in strides.
+ivec2 jitter_over_time(uint32_t age, int phases) {
+  int stride = static_cast<int>(std::lround(phases * 0.293));
+  while (std::gcd(stride, phases) != 1) ++stride;
+  return jitter_of(static_cast<int>(age % phases) * stride % phases, phases);
+}
+
 }  // namespace
 
 ivec2 jitter_of(int index, int count) {
@@ -53,9 +60,10 @@ ivec2 jitter_of(int index, int count) {
 Sample choose_sample(const FrameContext& frame, int index) {
   ivec2 jitter(0);
   if (frame.settings.aa == Settings::Aa::kTemporal) {
-    const bool over_frames = frame.samples == 1 && frame.age > 0;
-    jitter = over_frames ? jitter_of(static_cast<int>(frame.age % kTemporalPhases), kTemporalPhases)
-                         : jitter_of(index, frame.samples);
+    const bool over_frames = frame.samples == 1 && frame.continuity.age > 0;
+    // Each pixel of the finished picture gets as many as without scaling.
+    const int phases = static_cast<int>(std::lround(kTemporalPhases / (frame.scale.x * frame.scale.y)));
+    jitter = over_frames ? jitter_over_time(frame.continuity.age, phases) : jitter_of(index, frame.samples);
   }
   // Evenly spaced, in an order that has nothing to do with the jitter's.
   const int stratum = index % 2 == 0 ? index / 2 : frame.samples - 1 - index / 2;

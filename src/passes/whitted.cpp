@@ -1,7 +1,6 @@
 #include "passes/whitted.h"
 
 #include "passes/lighting.h"
-#include "passes/post.h"
 #include "passes/sampling.h"
 
 namespace svetlo {
@@ -32,10 +31,10 @@ ImageId trace_sample(Graph& graph, const FrameContext& frame, const Sample& samp
 
 }  // namespace
 
-Picture render_whitted(Graph& graph, const FrameContext& frame, std::optional<History::Images> history) {
-  SumImages sums = frame.has_ground ? start_sums(graph, frame, history.has_value(), false)
+Rendered render_whitted(Graph& graph, const FrameContext& frame) {
+  SumImages sums = frame.has_ground ? start_sums(graph, frame, frame.is_temporal(), false)
                                     : SumImages{.radiance = fill(graph, 4, 0),
-                                                .guide = history ? fill(graph, kGuideChannels, 0) : ImageId{}};
+                                                .guide = frame.is_temporal() ? fill(graph, kGuideChannels, 0) : ImageId{}};
   for (int index = 0; index < frame.samples; ++index) {
     const Sample sample = choose_sample(frame, index);
     ImageId clearness = trace_sample(graph, frame, sample, sums);
@@ -43,10 +42,10 @@ Picture render_whitted(Graph& graph, const FrameContext& frame, std::optional<Hi
     // The ground is the hybrid pipeline's, since without occlusion it would catch nothing under an environment.
     GBuffer ground{.packed = fill(graph, kGBufferChannels, 0)};
     add_ground(graph, frame, sample.jitter, ground);
-    light(graph, frame, sample, ground, clearness, sums);
+    light(graph, frame, sample, ground, {}, clearness, sums);
   }
-  denoise(graph, frame, sums);
-  return finish_picture(graph, frame, sums.radiance, sums.guide, history);
+  denoise(graph, frame, {}, sums);
+  return {sums.radiance, sums.guide, {}, mean_jitter(frame)};
 }
 
 }  // namespace svetlo

@@ -34,6 +34,7 @@ struct Binding {
   Region region;
   Use use;
   uint32_t slot = 0;  // of the graph's image, if it is one
+  ivec2 size{};       // likewise
 };
 
 /// One run of a shader. It reaches memory that may change only through its bindings.
@@ -42,6 +43,7 @@ struct Launch {
   std::string_view shader;
   std::span<const std::byte> params;
   std::vector<Binding> bindings;
+  ivec2 picture{};
   ivec2 extent{1};  // workgroups, or the pixels of a launch with rays
   int first_row = 0;
   Image indirect{};  // in place of `extent`: the binding that starts with the number of workgroups

@@ -13,12 +13,13 @@ static_assert(kMaxBindings > kMaxPassImages);
 
 constexpr uint64_t kUniformBytes = 64 << 10;
 
-LaunchData launch_data(const Launch& launch, ivec2 picture) {
-  LaunchData data{.picture = picture, .first_row = launch.first_row, .tallies = launch.tallies};
+LaunchData launch_data(const Launch& launch) {
+  LaunchData data{.picture = launch.picture, .first_row = launch.first_row, .tallies = launch.tallies};
   for (size_t index = 0; index < launch.bindings.size(); ++index) {
     const Binding& binding = launch.bindings[index];
     const uint64_t address = binding.region.address;
     data.addresses[index + 1] = std::bit_cast<uvec4>(std::array{address, binding.use == Use::kRead ? 0 : address});
+    data.sizes[index + 1] = binding.size;
   }
   if (launch.rays != nullptr) {
     data.scene = launch.rays->scene;
@@ -43,7 +44,6 @@ void show_copies_to_host(VkCommandBuffer commands) {
 
 void GraphRun::start(const Graph& graph, const Capacities& capacities) {
   const std::scoped_lock lock(context_->mutex);
-  picture_ = {graph.size().width, graph.size().height};
   // Uploads and earlier graphs come first.
   barrier();
   const auto end_recording = [&] {
@@ -142,7 +142,7 @@ VkDescriptorBufferInfo GraphRun::push_uniform(std::span<const std::byte> bytes) 
 void GraphRun::bind(const Launch& launch, const Pipeline& pipeline) {
   const Gpu& gpu = *context_->gpu;
   VkCommandBuffer buffer = commands();
-  const LaunchData data = launch_data(launch, picture_);
+  const LaunchData data = launch_data(launch);
   const std::array uniforms{push_uniform(std::as_bytes(std::span(&data, 1))), push_uniform(launch.params)};
   const VkWriteDescriptorSetAccelerationStructureKHR top_level{
       VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_KHR, nullptr, 1,

@@ -36,7 +36,6 @@ class GraphRun final : private CommandSink {
 
   std::shared_ptr<Context> context_;
   PassTimer timer_{*context_};
-  ivec2 picture_{};
   std::string_view pass_;
   SharedSlice uniforms_;
   uint64_t uniforms_used_ = 0;

@@ -42,17 +42,19 @@ const DrawLists::List& list_of(const RasterView& view) {
 Rasterizer::Rasterizer(const Graph& graph, std::span<const Pass* const> passes, const Capacities& capacities,
                        Layout& layout)
     : graph_(graph), capacities_(capacities), is_counted_(graph.raster_views().size()) {
-  const ivec2 picture(graph.size().width, graph.size().height);
+  ivec2 picture(1);  // holds that of every pass
   std::optional<uint64_t> most_clusters;
   std::optional<uint64_t> most_bin_bytes;
   for (const Pass* pass : passes) {
     const auto* params = std::get_if<RasterParams>(&pass->work);
     if (params == nullptr) continue;
+    const ivec2 own(pass->size.width, pass->size.height);
+    picture = glm::max(picture, own);
     const uint32_t count = list_of(graph.raster_views()[params->raster_view]).data.cluster_count;
     if (params->limit.binding == 0) {
       most_clusters = std::max<uint64_t>(most_clusters.value_or(0), count);
     } else {
-      most_bin_bytes = std::max(most_bin_bytes.value_or(0), fit_bins(picture, count, capacities.bin_bytes).bytes);
+      most_bin_bytes = std::max(most_bin_bytes.value_or(0), fit_bins(own, count, capacities.bin_bytes).bytes);
     }
   }
   heads_ = layout.take(kHeads * kHeadBytes);
@@ -72,7 +74,7 @@ Rasterizer::Rasterizer(const Graph& graph, std::span<const Pass* const> passes, 
 
 class Rasterizer::Draw {
  public:
-  Draw(Rasterizer& owner, Encoder& encoder, const RasterParams& raster, std::span<const Binding> images, Region tallies)
+  Draw(Rasterizer& owner, Encoder& encoder, const RasterParams& raster, ivec2 picture, std::span<const Binding> images, Region tallies)
       : owner_(owner),
         encoder_(encoder),
         raster_(raster),
@@ -80,7 +82,7 @@ class Rasterizer::Draw {
         tallies_(tallies),
         view_(owner.graph_.raster_views()[raster.raster_view]),
         list_(list_of(view_)),
-        picture_(owner.graph_.size().width, owner.graph_.size().height),
+        picture_(picture),
         params_{.scene = raster.scene,
                 .view = raster.view,
                 .list = list_.data,
@@ -156,7 +158,7 @@ class Rasterizer::Draw {
 
   // With no `groups`, the first field is the head of a queue that gives them.
   void launch(std::string_view shader, std::optional<ivec2> groups, std::initializer_list<Field> fields) {
-    Launch command{.shader = shader, .extent = groups.value_or(ivec2(0)), .indirect = {groups ? 0U : 1U}};
+    Launch command{.shader = shader, .picture = picture_, .extent = groups.value_or(ivec2(0)), .indirect = {groups ? 0U : 1U}};
     DrawParams params = params_;
     for (const Field& field : fields) {
       if (field.handle != nullptr) params.*field.handle = command.bind(field.binding);
@@ -192,7 +194,7 @@ class Rasterizer::Draw {
     uint64_t start = 0;
     for (int level = 0; const ivec2 size : hi_z_levels(picture_)) {
       const Region target = owner_.hi_z_.part(std::exchange(start, start + 4 * area(size)), 4 * area(size));
-      Launch command{.shader = "reduce_depth", .extent = pixel_groups(size)};
+      Launch command{.shader = "reduce_depth", .picture = picture_, .extent = pixel_groups(size)};
       encoder_.launch(command, ReduceDepthParams{command.bind(source), command.bind({target, Use::kWrite}), level++},
                       area(size));
       source.region = target;
@@ -215,9 +217,9 @@ std::vector<std::string_view> Rasterizer::shaders_of(const RasterParams& params)
   return {"cull_clusters", "draw_clusters", "draw_large_triangles", "reduce_depth", "resolve_fragments"};
 }
 
-bool Rasterizer::draw(Encoder& encoder, const RasterParams& params, std::span<const Binding> images, int round,
+bool Rasterizer::draw(Encoder& encoder, const RasterParams& params, ivec2 picture, std::span<const Binding> images, int round,
                       Region tallies) {
-  Draw draw(*this, encoder, params, images, tallies);
+  Draw draw(*this, encoder, params, picture, images, tallies);
   if (params.limit.binding != 0) return draw.peel(round);
   draw.draw_nearest();
   return true;

@@ -16,13 +16,18 @@ uint64_t work_of_pixel(const Params& params, const Pass& pass) {
   if constexpr (requires { params.sample_count; }) return kPathWork * params.sample_count;
   uint64_t turns = 1;
   if constexpr (requires { params.lights.count; }) turns = std::max(params.lights.count, 1);
+  if constexpr (requires { params.ray_count; }) turns = params.ray_count;
   if constexpr (requires { params.max_bounces; }) turns *= params.max_bounces + 1;
   return turns * (pass.rays.bvh != nullptr ? kTracedWork : 1);
 }
 
 Use use_of(Access access) {
-  return access == Access::kWrite ? Use::kWrite : access == Access::kModify ? Use::kModify : Use::kRead;
+  if (access == Access::kRead || access == Access::kReadAround) return Use::kRead;
+  return access == Access::kWrite ? Use::kWrite : Use::kModify;
 }
+
+ivec2 extent_of(Size size) { return {size.width, size.height}; }
+uint64_t area_of(Size size) { return uint64_t{1} * size.width * size.height; }
 
 class Scheduler {
  public:
@@ -31,8 +36,7 @@ class Scheduler {
         capacities_(capacities),
         sink_(sink),
         encoder_(sink, capacities.submission_work),
-        picture_(graph.size().width, graph.size().height),
-        plane_bytes_(uint64_t{4} * picture_.x * picture_.y),
+        plane_bytes_(4 * graph.largest_area()),
         block_planes_(choose_block_planes()),
         plan_(make_plan(graph, block_planes_)) {
     for (const PlannedStage& stage : plan_.stages)
@@ -52,7 +56,8 @@ class Scheduler {
 
  private:
   [[nodiscard]] int choose_block_planes() const {
-    const int widest = std::ranges::max(graph_.images(), {}, &ImageRecord::channels).channels;
+    int widest = 0;
+    for (const ImageRecord& image : graph_.images()) widest = std::max(widest, whole_planes(image, plane_bytes_ / 4));
     return std::max({static_cast<int>(capacities_.block_bytes / plane_bytes_), widest, 1});
   }
 
@@ -70,18 +75,18 @@ class Scheduler {
       const uint64_t address = image.imported != nullptr
                                    ? address_of(*image.imported)
                                    : blocks_[plane / block_planes_].address + plane % block_planes_ * plane_bytes_;
-      bindings.push_back({{address, image.channels * plane_bytes_}, use_of(use.access), use.slot});
+      bindings.push_back({{address, 4 * area_of(image.size) * image.channels}, use_of(use.access), use.slot, extent_of(image.size)});
     }
     return bindings;
   }
 
   bool run_pass(const Pass& pass, int round) {
     encoder_.begin_pass(pass.name);
-    Launch launch{.pass = &pass, .shader = shader_of(pass.work), .bindings = bindings_of(pass)};
+    Launch launch{.pass = &pass, .shader = shader_of(pass.work), .bindings = bindings_of(pass), .picture = extent_of(pass.size)};
     return std::visit(
         [&]<class Params>(const Params& params) {
           if constexpr (std::is_same_v<Params, RasterParams>) {
-            return rasterizer_->draw(encoder_, params, launch.bindings, round, tallies_);
+            return rasterizer_->draw(encoder_, params, launch.picture, launch.bindings, round, tallies_);
           } else if constexpr (std::is_same_v<Params, ReadBackParams>) {
             read_back(params, launch);
           } else if constexpr (requires { params.sample_count; }) {
@@ -95,10 +100,11 @@ class Scheduler {
   }
 
   void read_back(const ReadBackParams& params, Launch& launch) {
-    const Region rows = sink_.output(params.channels * plane_bytes_, params.destination);
-    launch.extent = divide_up(picture_, ivec2(kGroupWidth, kGroupHeight));
+    const uint64_t pixels = area_of(launch.pass->size);
+    const Region rows = sink_.output(4 * pixels * params.channels, params.destination);
+    launch.extent = divide_up(launch.picture, ivec2(kGroupWidth, kGroupHeight));
     encoder_.launch(launch, InterleaveParams{params.source, params.channels, launch.bind({rows, Use::kWrite})},
-                    plane_bytes_ / 4);
+pixels);
   }
 
   template <class Params>
@@ -124,13 +130,13 @@ class Scheduler {
     // Fewer threads than this take no less time.
     constexpr uint64_t kFullGpu = 1 << 16;
     const uint64_t least_work = std::min(pixel_work * kFullGpu, capacities_.submission_work / 4);
-    const uint64_t row_work = pixel_work * picture_.x;
-    const uint64_t bands = divide_up(row_work * picture_.y, capacities_.submission_work);
-    const int band_rows = round_up(static_cast<int>(divide_up<uint64_t>(picture_.y, bands)), kGroupHeight);
+    const uint64_t row_work = pixel_work * launch.picture.x;
+    const uint64_t bands = divide_up(row_work * launch.picture.y, capacities_.submission_work);
+    const int band_rows = round_up(static_cast<int>(divide_up<uint64_t>(launch.picture.y, bands)), kGroupHeight);
     // A band of a pass that others depend on cannot be left out.
     const bool may_stop = &pass == passes_.back();
-    for (int row = 0; row < picture_.y && !(may_stop && graph_.is_stopped()); row += band_rows) {
-      const ivec2 band(picture_.x, std::min(band_rows, picture_.y - row));
+    for (int row = 0; row < launch.picture.y && !(may_stop && graph_.is_stopped()); row += band_rows) {
+      const ivec2 band(launch.picture.x, std::min(band_rows, launch.picture.y - row));
       launch.first_row = row;
       launch.extent = launch.rays != nullptr ? band : divide_up(band, ivec2(kGroupWidth, kGroupHeight));
       encoder_.launch(launch, std::max(row_work * band.y, least_work));
@@ -141,7 +147,6 @@ class Scheduler {
   const Capacities& capacities_;
   CommandSink& sink_;
   Encoder encoder_;
-  const ivec2 picture_;
   const uint64_t plane_bytes_;
   const int block_planes_;
   const Plan plan_;

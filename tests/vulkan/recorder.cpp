@@ -52,13 +52,13 @@ class Recorder final : public CommandSink {
 
   // A kernel's handles are places among the pass's uses.
   void compare(const Launch& launch, const Pass& pass) {
-    const uint64_t plane_bytes = uint64_t{4} * graph_.size().width * graph_.size().height;
     for (size_t index = 0; index < pass.uses.size(); ++index) {
       const ImageUse use = pass.uses[index];
       const ImageRecord& image = graph_.images()[use.slot];
+      const uint64_t plane_bytes = uint64_t{4} * image.size.width * image.size.height;
       const Binding& binding = launch.bindings.at(index);
       const bool reads = use.access != Access::kWrite;
-      const bool writes = use.access == Access::kWrite || use.access == Access::kModify;
+      const bool writes = use.access != Access::kRead && use.access != Access::kReadAround;
       if (binding.slot != use.slot || binding.region.bytes != image.channels * plane_bytes ||
           reads != (binding.use != Use::kWrite) || writes != (binding.use != Use::kRead) ||
           (image.imported != nullptr && binding.region.address != address_of(*image.imported))) {

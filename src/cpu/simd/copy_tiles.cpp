@@ -18,10 +18,10 @@ SIMD_INLINE void transpose_strip(const uint32_t* strip, uint32_t (&rows)[kStripR
 
 }  // namespace
 
-void stream_tile(const ImageView& from, const ImageView& to, int channels, bool edges_only) {
+void stream_tile(const Tile& tile, const ImageView& from, const ImageView& to, int channels, bool edges_only) {
   constexpr int kStrips = kTileSide / kStripRows;
   for (int channel = 0; channel < channels; ++channel) {
-    for (int strip = 0; strip < kStrips; ++strip) {
+    for (int strip = 0; strip * kStripRows < tile.size.y; ++strip) {
       const int step = edges_only && strip > 0 && strip < kStrips - 1 ? kTileSide - 4 : 4;
       for (int x = 0; x < kTileSide; x += step) {
         for (int i = 0; i < 4 * kStripRows; i += kLanes) {

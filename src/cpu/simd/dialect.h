@@ -5,7 +5,9 @@
 #define KERNELS_END SIMD_END
 #define KERNEL SIMD_INLINE
 #define LARGE_KERNEL inline __attribute__((noinline))
+#define UNROLLED _Pragma("GCC unroll 32")
 #define IN(T) const T&
+#define UNUSED(T) [[maybe_unused]] const T&
 #define OUT(T) [[maybe_unused]] T&
 #define INOUT(T) [[maybe_unused]] T&
 
@@ -23,8 +25,10 @@
 #include "cpu/simd/facet_table.h"
 #include "cpu/simd/fetch.h"
 #include "cpu/simd/image_access.h"
+#include "cpu/simd/records.h"
 #include "cpu/simd/texture_sampler.h"
 #include "cpu/simd/vectors.h"
+#include "cpu/simd/window.h"
 
 SIMD_BEGIN
 

@@ -16,11 +16,11 @@ void trace_stream(Tracer& tracer, const RayOptions& options, const RayStream& st
 void pack_texture_rows(const Texture& texture, const TextureSources& sources, int first_row, int end_row);
 void reduce_texture_rows(const Texture& texture, int level, bool is_cut_out, int first_row, int end_row);
 
-void stream_tile(const ImageView& from, const ImageView& to, int channels, bool edges_only);
+void stream_tile(const Tile& tile, const ImageView& from, const ImageView& to, int channels, bool edges_only);
 bool is_constant(const Tile& tile, const ImageView& image, uint32_t mask);
 void run(const ReadBackParams& params, const Tile& tile, Worker& worker);
 
-#define PATH_KERNEL(kernel, Params, State) void run(const Params& params, const Tile& tile, Worker& worker);
+#define PATH_KERNEL(kernel, Params, ...) void run(const Params& params, const Tile& tile, Worker& worker);
 #include "kernels/kernels.def"
 
 SIMD_END

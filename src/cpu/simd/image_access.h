@@ -77,10 +77,15 @@ SIMD_INLINE Int offset_in(const ImageView& view, Pixel at, Int x, Int y) {
   return (row >> 2) * static_cast<int>(view.strip_stride) + ((x - at.tile->origin.x) << 2) + (row & 3);
 }
 
-/// Any pixel inside the picture.
-SIMD_INLINE Uint load_bits_at(Image image, Pixel at, int channel, Int x, Int y) {
-  const ImageView& view = at.tile->images[image.binding];
-  return hn::GatherIndex(UintTag(), view.column(0, 0, channel), offset_in(view, at, x, y).v);
+/// For path kernels: a word of the pixel that a lane began in.
+SIMD_INLINE void store_bits_at(Bool condition, Image image, Pixel at, Int channel, Int x, Int y, Uint value) {
+  const ImageView view = at.tile->images[image.binding];
+  const Spilled offset(offset_in(view, at, x, y) + channel * static_cast<int>(view.channel_stride));
+  const Spilled values(value);
+  for (uint32_t lanes = lane_bits(condition); lanes != 0;) {
+    const int lane = pop_bit(lanes);
+    view.base[offset[lane]] = values[lane];
+  }
 }
 
 /// For path kernels, whose lanes stray from their pixels: adds to four channels of the pixel that a lane began in.

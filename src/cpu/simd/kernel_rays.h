@@ -13,7 +13,8 @@ SIMD_INLINE RayOptions ray_options(Query query, Coherence coherence) {
           .min_opacity = kFaintestHit};
 }
 
-SIMD_INLINE void store_ray(const Ray& ray, int first, RayBatch& rays, HitBatch& hits) {
+template <int Count>
+SIMD_INLINE void store_ray(const Ray& ray, int first, RayRows<Count>& rays, HitRows<Count>& hits) {
   store_lanes(rays.origin[0] + first, ray.origin.x);
   store_lanes(rays.origin[1] + first, ray.origin.y);
   store_lanes(rays.origin[2] + first, ray.origin.z);
@@ -23,7 +24,8 @@ SIMD_INLINE void store_ray(const Ray& ray, int first, RayBatch& rays, HitBatch& 
   store_lanes(hits.reach + first, ray.max_distance);
 }
 
-SIMD_INLINE Hit load_hit(const HitBatch& hits, int first) {
+template <int Count>
+SIMD_INLINE Hit load_hit(const HitRows<Count>& hits, int first) {
   return {load_lanes(hits.distance + first),
           load_lanes(hits.transmittance + first),
           load_lanes(hits.part + first),

@@ -1,37 +1,41 @@
-// Runs pixel kernels over a tile, a block at a time.
+// The small pixel kernels.
 #define SVETLO_PAIRED_LANES
 
-#include "cpu/simd/entry_points.h"
+#include "cpu/simd/run_pixels.h"
 #include "kernels/add_background.h"
 #include "kernels/add_ground.h"
-#include "kernels/denoise.h"
+#include "kernels/claim_cells.h"
+#include "kernels/deposit_light.h"
 #include "kernels/develop_film.h"
 #include "kernels/fill.h"
 #include "kernels/filter_still.h"
 #include "kernels/integrate_albedo.h"
 #include "kernels/judge_pixels.h"
 #include "kernels/measure_emitters.h"
-#include "kernels/pack_noisy.h"
 #include "kernels/prefilter_environment.h"
 #include "kernels/prepare_still.h"
 #include "kernels/probe_bsdf.h"
-#include "kernels/shade_layered.h"
-#include "kernels/temporal_aa.h"
+#include "kernels/settle_cache.h"
 #include "kernels/tone_map.h"
 #include "kernels/upload.h"
-#include "kernels/velocity.h"
 
 SIMD_BEGIN
 
-// The copies tell the compiler that no store to an image changes the parameters.
-#define PIXEL_KERNEL(kernel, Params)                                                                           \
-  void run(const Params& params, const Tile& tile, Worker& /*worker*/) {                                       \
-    const Params own_params = params;                                                                          \
-    const Tile own_tile = tile;                                                                                \
-    for (int strip = 0; strip * kStripRows < own_tile.size.y; ++strip) {                                       \
-      for (int x = 0; x < own_tile.size.x; x += kBlockColumns) kernel(own_params, Pixel{&own_tile, x, strip}); \
-    }                                                                                                          \
-  }
-#include "kernels/kernels.def"
+RUN_PIXEL_KERNEL(add_ground, AddGroundParams)
+RUN_PIXEL_KERNEL(prefilter_environment, PrefilterEnvironmentParams)
+RUN_PIXEL_KERNEL(integrate_albedo, IntegrateAlbedoParams)
+RUN_PIXEL_KERNEL(fill, FillParams)
+RUN_PIXEL_KERNEL(add_background, AddBackgroundParams)
+RUN_PIXEL_KERNEL(tone_map, ToneMapParams)
+RUN_PIXEL_KERNEL(measure_emitters, MeasureEmittersParams)
+RUN_PIXEL_KERNEL(judge_pixels, JudgePixelsParams)
+RUN_PIXEL_KERNEL(prepare_still, PrepareStillParams)
+RUN_PIXEL_KERNEL(filter_still, FilterStillParams)
+RUN_PIXEL_KERNEL(develop_film, DevelopFilmParams)
+RUN_PIXEL_KERNEL(upload, UploadParams)
+RUN_PIXEL_KERNEL(probe_bsdf, ProbeBsdfParams)
+RUN_PIXEL_KERNEL(claim_cells, ClaimCellsParams)
+RUN_PIXEL_KERNEL(deposit_light, DepositLightParams)
+RUN_PIXEL_KERNEL(settle_cache, SettleCacheParams)
 
 SIMD_END

@@ -103,8 +103,14 @@ struct TraceShadowsParams {
   Lights lights;
   Sampling sampling;
   Image gbuffer;
-  Image shadows;  // a channel for each light: transmittance 16, the penumbra over kMaxPenumbra 16
+  Image shadows;  // a channel for each light: as kNoisyVisibility
   uint padding;
+};
+
+struct TintShadowsParams {
+  TraceShadowsParams base;
+  SceneData scene;
+  AlbedoTables tables;
 };
 
 // The ground is bare and wide, so every error in its shadow shows.
@@ -144,12 +150,55 @@ const int kGuideDepth = 0;   // 0 where empty
 const int kGuideNormal = 1;  // 10:10:10
 const int kGuideChannels = 2;
 
+// What the probes offer the pixels. After a guide's two channels come:
+const int kProbeBounced = 2;  // three channels
+const int kProbeSky = 5;
+const int kProbeGlossBounced = 6;
+const int kProbeGlossSky = 7;
+const int kProbeTilt = 8;  // the way along the surface that the light comes from, over kMaxTilt; 10:10:10
+// For the next round of rays:
+const int kProbeAim = 9;
+const int kProbeAdvice = 10;  // ten bits from each of these:
+const int kAdviceFocus = 0;   // how closely the light keeps to that direction
+const int kAdviceTrust = 10;
+const int kAdviceError = 20;  // the root of the relative error
+const int kProbeLightChannels = 11;
+const float kMaxTilt = 2.5f;
+
+struct ProbeGrid {
+  View view;
+  vec2 scale;   // probes for each pixel
+  Image light;  // optional
+  uint padding;
+};
+
+// Sums over a pixel's reflection rays, in groups of four. They are defined where `may_be_traced`.
+const int kEchoReflected = 0;  // the light from the scene, and the number of rays
+const int kEchoRefracted = 4;
+const int kEchoSky = 8;  // the share of reflections that went straight to the sky; 1 over the distance
+const int kEchoChannels = 12;
+
+// Running sums of the reflections, defined where the first is not 0.
+const int kGlossSumTotal = 0;
+const int kGlossSumWeight = 1;  // three channels each
+const int kGlossSumSky = 4;
+const int kGlossSumFound = 7;
+const int kGlossSumSkySeen = 10;
+const int kGlossSumSkyTraced = 11;
+const int kGlossSumTraced = 12;
+const int kGlossSumNearness = 13;
+const int kGlossSumLead = 14;
+const int kGlossSumLobe = 15;
+const int kGlossSumDepth = 16;
+const int kGlossSumChannels = 17;
+
 struct Sums {
   Image radiance;  // premultiplied RGBA
   Image direct;    // this and the rest are optional
   Image ambient;
   Image guide;
   Image guide_weight;
+  Image glossy;
 };
 
 // What the layers in front let through. Without glass there is only the first channel.
@@ -163,18 +212,20 @@ struct ShadeParams {
   Lights lights;
   EnvironmentData environment;
   AlbedoTables tables;
+  ProbeGrid probes;
+  float gloss_falloff;
   float weight;
   // The frame's only layer of its only sample. It sets the sums instead of adding to them, and `direct` and `ambient`
   // in their noisy form.
   uint is_alone;
   Image gbuffer;
-  Image emission;  // this and the next four are optional
+  Image emission;  // this and the next five are optional
   Image shadows;
   Image openness;
   Image opacity;
   Image clearness;
+  Image echo;
   Sums sums;
-  uint padding;
 };
 
 // For a scene with any lobes, so that others pay nothing for them.

@@ -19,21 +19,33 @@ struct PackNoisyParams {
 
 struct DenoiseParams {
   View view;
+  Projection previous;
   float max_change;  // of visibility: a few times its sampling error, so that more samples converge to no change
   Image guide;
-  Image direct;  // each of these two is optional
+  Image direct;  // these five are optional
   Image ambient;
+  Image motion;
+  Image earlier;  // the direct light's visibility
+  Image history;
   Image radiance;
-  uint padding;
 };
 
+const int kKeptChannels = 3;  // see store_kept
+
+// It runs at the finished picture's size, on a frame that may be smaller.
 struct TemporalAaParams {
-  ivec2 size;
+  View view;
+  Projection previous;
+  vec2 scale;        // of the frame's pixels in one of the picture's
+  vec2 first_pixel;  // the centre of pixel (0, 0), from the picture's
+  float max_weight;  // of the earlier samples
+  uint is_still;
   Image radiance;
-  Image velocity;
-  Image previous;  // optional: there is none after a cut
+  Image guide;  // this and the next three are optional
+  Image motion;
+  Image earlier;
+  Image history;
   Image blended;
-  Image history;  // a copy that later passes leave alone
 };
 
 struct AddBackgroundParams {

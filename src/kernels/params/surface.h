@@ -82,12 +82,5 @@ struct AddGroundParams {
   uint padding;
 };
 
-struct VelocityParams {
-  View view;
-  Projection previous;  // from render space
-  Image guide;
-  Image velocity;  // pixels from here to the same point in the previous frame
-};
-
 PARAMS_END
 #endif

@@ -12,7 +12,9 @@
 #define KERNELS_END
 #define KERNEL
 #define LARGE_KERNEL
+#define UNROLLED
 #define IN(T) T
+#define UNUSED(T) T
 // Not `out`, which would spoil what a function leaves alone.
 #define OUT(T) inout T
 #define INOUT(T) inout T
@@ -120,7 +122,6 @@ uint load_bits(Image image, ivec2 at, int channel) {
 uint load_bits_near(Image image, ivec2 at, int channel, int dx, int dy) {
   return load_bits(image, clamp(at + ivec2(dx, dy), ivec2(0), launch.picture - 1), channel);
 }
-uint load_bits_at(Image image, ivec2 at, int channel, int x, int y) { return load_bits(image, ivec2(x, y), channel); }
 bool is_constant_near(Image image, ivec2 at, int channel, uint mask) { return false; }
 
 void store_bits(Image image, ivec2 at, int channel, uint value) {
@@ -130,11 +131,44 @@ void store_bits_if(bool condition, Image image, ivec2 at, int channel, uint valu
   if (condition) store_bits(image, at, channel, value);
 }
 
+void store_bits_at(bool condition, Image image, ivec2 at, int channel, int x, int y, uint value) {
+  store_bits_if(condition, image, ivec2(x, y), channel, value);
+}
+
 void add_at(bool condition, Image image, ivec2 at, int channel, int x, int y, vec4 value) {
   for (int i = 0; i < 4 && condition; ++i) {
     ivec2 pixel = ivec2(x, y);
     store_bits(image, pixel, channel + i, as_bits(as_float(load_bits(image, pixel, channel + i)) + value[i]));
   }
+}
+
+#define Window ivec2
+struct Tap {
+  int index;
+  int plane_words;
+};
+
+Window window_at(Image image, ivec2 at, int x, int y) { return ivec2(x, y); }
+Tap tap_of(Image image, ivec2 at, Window window, int dx, int dy) {
+  ivec2 size = launch.sizes[image.binding];
+  ivec2 pixel = clamp(window + ivec2(dx, dy), ivec2(0), size - 1);
+  return Tap(pixel.y * size.x + pixel.x, size.x * size.y);
+}
+uint load_bits(Image image, ivec2 at, int channel, Tap tap) {
+  return Words(to_read(image) + uint64_t(channel) * uint64_t(4 * tap.plane_words)).items[tap.index];
+}
+
+layout(buffer_reference, scalar, buffer_reference_align = 16) buffer Records { uvec4 items[]; };
+
+uvec4 fetch_record(Image table, ivec2 at, uint index) { return Records(to_read(table)).items[index]; }
+void store_record(bool condition, Image table, ivec2 at, uint index, uvec4 value) {
+  if (condition) Records(to_write(table)).items[index] = value;
+}
+void raise_record(bool condition, Image table, ivec2 at, uint index, uvec4 value) {
+  for (uint i = 0u; i < 4u && condition; ++i) atomicMax(Words(to_write(table)).items[4u * index + i], value[i]);
+}
+void add_to_record(bool condition, Image table, ivec2 at, uint index, uvec4 value) {
+  for (uint i = 0u; i < 4u && condition; ++i) atomicAdd(Words(to_write(table)).items[4u * index + i], value[i]);
 }
 
 layout(set = 1, binding = 0) uniform sampler samplers[kSamplerCount];

@@ -23,6 +23,7 @@ const uint kTallies = 1024u;
 struct LaunchData {
   // Each binding's address, and the same again if it may be written. So a store that was not declared faults.
   uvec4 addresses[kMaxBindings + 1];
+  ivec2 sizes[kMaxBindings + 1];
   ivec2 picture;
   int first_row;
   Image tallies;  // this and the rest are for launches with rays

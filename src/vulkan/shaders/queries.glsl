@@ -3,4 +3,5 @@ const uint kClosestHit = gl_RayFlagsNoneEXT;
 const uint kAnyHit = gl_RayFlagsTerminateOnFirstHitEXT;
 // Vulkan's own culling exempts whole instances, and one may have both single-sided and double-sided parts. So the
 // any-hit shader culls.
-const uint kClosestFront = gl_RayFlagsNoOpaqueEXT;
+const uint kFromCamera = gl_RayFlagsNoOpaqueEXT;
+const uint kFromAnywhere = kClosestHit;

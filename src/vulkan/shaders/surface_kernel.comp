@@ -2,6 +2,7 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
 
+#include "kernels/dialect.h"
 #include "kernels/@kernel@.h"
 #include "vulkan/shaders/pixel_group.glsl"
 

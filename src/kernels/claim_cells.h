@@ -1,0 +1,40 @@
+// Adds up each walk from its end, and claims a slot for each of its cells that has none.
+#ifndef SVETLO_KERNELS_CLAIM_CELLS_H
+#define SVETLO_KERNELS_CLAIM_CELLS_H
+
+#include "kernels/image.h"
+#include "kernels/surface_cache.h"
+
+KERNELS_BEGIN
+
+KERNEL Vec3 trail_light(IN(ClaimCellsParams) p, Pixel at, int surface, int word) {
+  return unpack_radiance(load_bits(p.trail, at, surface * kTrailWords + word));
+}
+
+// One sample that overflowed must not spoil a cell.
+KERNEL Vec3 sound(IN(Vec3) light) { return select(light.x + light.y + light.z < 1e30f, light, Vec3(0.0f)); }
+
+KERNEL void claim_cells(IN(ClaimCellsParams) p, Pixel at) {
+  Vec3 radiance = Vec3(0.0f);
+  for (int surface = p.surface_count - 1; surface >= 0; --surface) {
+    Vec3 ambient = sound(trail_light(p, at, surface, kTrailGlow) +
+                         trail_light(p, at, surface, kTrailTint) * (trail_light(p, at, surface, kTrailFound) + radiance));
+    radiance = sound(trail_light(p, at, surface, kTrailEmission) +
+                     trail_light(p, at, surface, kTrailAlbedo) * (trail_light(p, at, surface, kTrailDirect) + ambient));
+    Uint radiance_word = pack_radiance(radiance);
+    Uint ambient_word = pack_radiance(ambient);
+    store_bits(p.deposits, at, surface * kDepositWords + 2, radiance_word);
+    store_bits(p.deposits, at, surface * kDepositWords + 3, ambient_word);
+    for (int level = kTrailFine; level <= kTrailCoarse; ++level) {
+      Uint key = select(is_inside(at, 0, 0), load_bits(p.trail, at, surface * kTrailWords + level), 0u);
+      store_bits(p.deposits, at, surface * kDepositWords + level, key);
+      if (!any_lane(key != 0u)) continue;
+      Cell cell = find_cell(p.cache, at, key);
+      raise_record(key != 0u && (cell.is_found || cell.has_room), p.claims, at, cell.slot,
+                   UVec4(key, (radiance_word >> 24) << 23, (ambient_word >> 24) << 23, 0u));
+    }
+  }
+}
+
+KERNELS_END
+#endif

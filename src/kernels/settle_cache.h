@@ -1,0 +1,53 @@
+// Blends a round's sums into the cache's records, and frees the cells that walks no longer reach. A pixel is a slot.
+#ifndef SVETLO_KERNELS_SETTLE_CACHE_H
+#define SVETLO_KERNELS_SETTLE_CACHE_H
+
+#include "kernels/surface_cache.h"
+
+KERNELS_BEGIN
+
+const float kFaintestCell = 0.02f;
+
+// Rounded at random, or a small change would never show in a record's eight bits.
+KERNEL Uint blend_into(Uint old, Float old_weight, IN(UVec4) sum, Uint peak, Float weight, Float dither) {
+  Vec3 added = Vec3(Float(Int(sum.x)), Float(Int(sum.y)), Float(Int(sum.z))) * (as_float(peak) * (1.0f / kDepositScale));
+  Vec3 light = (unpack_radiance(old) * old_weight + added) / max(weight, kTiny);
+  Float unit = as_float((pack_radiance(light) >> 24) << 23) * (1.0f / 255.0f);
+  return pack_radiance(light + unit * (0.98f * (dither - 0.5f)));
+}
+
+KERNEL void settle_cache(IN(SettleCacheParams) p, Pixel at) {
+  Bool is_slot = is_inside(at, 0, 0);
+  Uint slot = select(is_slot, Uint(pixel_y(at) * p.row_length + pixel_x(at)), 0u);
+  UVec4 nothing = UVec4(0u, 0u, 0u, 0u);
+  Bool is_claimed = is_slot;
+  if (p.clears != 0u) {
+    store_record(is_slot, p.records, at, slot, nothing);
+  } else {
+    UVec4 record = fetch_record(p.records, at, slot);
+    UVec4 claim = fetch_record(p.claims, at, slot);
+    is_claimed = is_slot && claim.x != 0u;
+    Float old_weight = as_float(record.w) * p.kept;
+    UVec4 next = UVec4(record.x, record.y, record.z, as_bits(old_weight));
+    if (any_lane(is_claimed)) {
+      Uint first = select(is_claimed, slot << 1, 0u);
+      UVec4 radiance = fetch_record(p.sums, at, first);
+      Float weight = old_weight + select(is_claimed, Float(Int(radiance.w)), 0.0f);
+      Float dither = to_fraction(hash(slot + p.seed));
+      Uint ambient = blend_into(record.z, old_weight, fetch_record(p.sums, at, first + 1u), claim.z, weight, dither);
+      next = UVec4(select(is_claimed, claim.x, record.x),
+                   select(is_claimed, blend_into(record.y, old_weight, radiance, claim.y, weight, dither), record.y),
+                   select(is_claimed, ambient, record.z), as_bits(weight));
+    }
+    Bool lives = as_float(next.w) > kFaintestCell;
+    store_record(is_claimed || (is_slot && record.x != 0u), p.records, at, slot,
+                 UVec4(select(lives, next.x, 0u), next.y, next.z, select(lives, next.w, 0u)));
+  }
+  if (!any_lane(is_claimed)) return;
+  store_record(is_claimed, p.claims, at, slot, nothing);
+  store_record(is_claimed, p.sums, at, slot << 1, nothing);
+  store_record(is_claimed, p.sums, at, (slot << 1) + 1u, nothing);
+}
+
+KERNELS_END
+#endif

@@ -1,0 +1,95 @@
+// The world-space cache of lit surfaces (after Binder et al., "Massively Parallel Path Space Filtering").
+#ifndef SVETLO_KERNELS_SURFACE_CACHE_H
+#define SVETLO_KERNELS_SURFACE_CACHE_H
+
+#include "kernels/packing.h"
+#include "kernels/params/indirect.h"
+#include "kernels/sequence.h"
+
+KERNELS_BEGIN
+
+// No cell that a ray meets looks wider than this from the ray's origin, unless it is as fine as the camera needs.
+const float kCellAngle = 0.1f;
+const float kCoarseCells = 4.0f;
+
+KERNEL Float cell_size(IN(SurfaceCache) cache, IN(Vec3) point) {
+  Vec3 offset = point - cache.eye;
+  Float distance = sqrt(dot(offset, offset));
+  return max(clamp(distance * cache.size_growth + cache.size_at_eye, cache.min_size, cache.max_size),
+             distance * cache.min_growth);
+}
+
+// Sizes are powers of 2. The way that a surface faces is part of the key, which keeps the sides of a wall apart.
+KERNEL Uint cell_key(IN(Vec3) point, IN(Vec3) normal, Float size, uint kind) {
+  Uint exponent = as_bits(size * 1.4142f) >> 23;
+  // Walls tend to lie at round numbers, where they would fill two cells.
+  Vec3 place = clamp(point * as_float((254u - exponent) << 23) + 0.137f, -4e6f, 4e6f);
+  Vec3 size_of = abs(normal) * vec3(1.0f, 1.03f, 1.06f);
+  Float most = max_component(size_of);
+  Float along = select(size_of.x == most, normal.x, select(size_of.y == most, normal.y, normal.z));
+  Uint face = flag_if(size_of.x == most, 1u) | flag_if(size_of.y == most, 2u) | flag_if(along < 0.0f, 4u);
+  Uint mixed = Uint(round_to_int(place.x)) * 0x8DA6B343u + Uint(round_to_int(place.y)) * 0xD8163841u +
+               Uint(round_to_int(place.z)) * 0xCB1AB31Fu + ((exponent << 4) | face | (kind << 3)) * 0x9E3779B9u;
+  return max(hash(mixed), 1u);
+}
+
+KERNEL Uint fine_key(IN(SurfaceCache) cache, IN(Vec3) point, IN(Vec3) normal, Float travelled) {
+  return cell_key(point, normal, max(cell_size(cache, point), travelled * kCellAngle), 0u);
+}
+
+KERNEL Uint coarse_key(IN(SurfaceCache) cache, IN(Vec3) point, IN(Vec3) normal) {
+  return cell_key(point, normal, cell_size(cache, point) * kCoarseCells, 1u);
+}
+
+// A key lives in one of two slots.
+struct Cell {
+  Uint slot;  // where it is, or could go
+  Bool is_found;
+  Bool has_room;
+  Uint radiance;
+  Uint ambient;
+  Float weight;
+};
+
+KERNEL Cell find_cell(IN(SurfaceCache) cache, Pixel at, Uint key) {
+  Uint slot = key & cache.slot_mask;
+  UVec4 first = fetch_record(cache.records, at, slot);
+  UVec4 second = fetch_record(cache.records, at, slot ^ 1u);
+  Bool is_first = first.x == key;
+  Bool is_found = is_first || second.x == key;
+  Bool takes_first = is_first || (!is_found && first.x == 0u);
+  return Cell(select(takes_first, slot, slot ^ 1u), is_found, first.x == 0u || second.x == 0u,
+              select(is_first, first.y, second.y), select(is_first, first.z, second.z),
+              select(is_found, as_float(select(is_first, first.w, second.w)), 0.0f));
+}
+
+// What a surface sends back along a ray, without sampled emission. Black where no walk has been.
+KERNEL Vec3 cached_radiance(IN(SurfaceCache) cache, Pixel at, IN(Vec3) point, IN(Vec3) normal, Float travelled,
+                            Bool lanes) {
+  Cell fine = find_cell(cache, at, fine_key(cache, point, normal, travelled));
+  Uint word = select(fine.is_found, fine.radiance, 0u);
+  if (any_lane(lanes && !fine.is_found)) {
+    Cell coarse = find_cell(cache, at, coarse_key(cache, point, normal));
+    word = select(coarse.is_found && !fine.is_found, coarse.radiance, word);
+  }
+  return unpack_radiance(select(lanes, word, 0u));
+}
+
+// For a surface in plain view, so noise would show: a fine cell counts only as far as it has samples.
+KERNEL Vec3 cached_ambient(IN(SurfaceCache) cache, Pixel at, IN(Vec3) point, IN(Vec3) normal, Float travelled,
+                           IN(Vec2) u, IN(Vec3) otherwise) {
+  // Over a pixel's samples, moving the point about blends the cells.
+  Vec3 shift = around(normal, Vec3(u.x - 0.5f, u.y - 0.5f, 0.0f)) * max(cell_size(cache, point), travelled * kCellAngle);
+  Cell coarse = find_cell(cache, at, coarse_key(cache, point + shift, normal));
+  Cell fine = find_cell(cache, at, fine_key(cache, point + shift, normal, travelled));
+  if (any_lane(!coarse.is_found)) {
+    Cell unmoved = find_cell(cache, at, coarse_key(cache, point, normal));
+    coarse.ambient = select(coarse.is_found, coarse.ambient, unmoved.ambient);
+    coarse.is_found = coarse.is_found || unmoved.is_found;
+  }
+  return mix(select(coarse.is_found, unpack_radiance(coarse.ambient), otherwise),
+             unpack_radiance(select(fine.is_found, fine.ambient, 0u)), fine.weight / (fine.weight + 24.0f));
+}
+
+KERNELS_END
+#endif

@@ -1,0 +1,63 @@
+// Reading the probes: the light that reaches a surface from everything but the direct lights.
+#ifndef SVETLO_KERNELS_SURROUNDINGS_H
+#define SVETLO_KERNELS_SURROUNDINGS_H
+
+#include "kernels/params/lighting.h"
+#include "kernels/plane.h"
+#include "kernels/reprojection.h"
+
+KERNELS_BEGIN
+
+// For a white diffuse surface and for a rough glossy one: the environment's share, and the rest.
+struct Surroundings {
+  Float sky;
+  Vec3 bounced;
+  Float gloss_sky;
+  Float gloss_bounced;  // luminance
+  Float likeness;       // of the probes' surfaces to this one
+};
+
+KERNEL Surroundings open_surroundings() { return Surroundings(1.0f, Vec3(0.0f), 1.0f, 0.0f, 0.0f); }
+
+// `position` is in the probes' picture. `bump` is how the shading normal differs from the smooth one.
+KERNEL Surroundings read_probes(IN(ProbeGrid) grid, Pixel at, IN(Vec2) position, IN(Vec3) point, IN(Vec3) normal,
+                                IN(Vec3) bump, Float depth) {
+  Bracket bracket = bracket_at(grid.light, at, position - grid.view.first_sample);
+  Plane plane = make_plane(grid.view, position - bracket.fraction, point, normal, pixel_size(grid.view, depth));
+  Surroundings sum = Surroundings(0.0f, Vec3(0.0f), 0.0f, 0.0f, 0.0f);
+  Float lean = 0.0f;
+  for (int corner = 0; corner < 4; ++corner) {
+    int dx = corner & 1;
+    int dy = corner >> 1;
+    Tap tap = tap_of(grid.light, at, bracket.window, dx, dy);
+    Float tap_depth = load(grid.light, at, kGuideDepth, tap);
+    Float facing = max(dot_direction(normal, load_bits(grid.light, at, kGuideNormal, tap)), 0.15f);
+    Float weight = bell(square(height_over(plane, tap_depth, dx, dy))) * square(square(facing)) *
+                   (bilinear_weight(bracket.fraction, dx, dy) + 0.01f);
+    weight = select(tap_depth > 0.0f, weight, 1e-18f);
+    sum.sky += load(grid.light, at, kProbeSky, tap) * weight;
+    sum.bounced += load3(grid.light, at, kProbeBounced, tap) * weight;
+    sum.gloss_sky += load(grid.light, at, kProbeGlossSky, tap) * weight;
+    sum.gloss_bounced += load(grid.light, at, kProbeGlossBounced, tap) * weight;
+    lean += dot_direction(bump, load_bits(grid.light, at, kProbeTilt, tap)) * weight;
+    sum.likeness += weight;
+  }
+  Float scale = 1.0f / sum.likeness;
+  // A bump that leans towards the light is brighter. An open sky's own lookup has done that already.
+  lean = clamp(lean * scale * (0.7f * kMaxTilt), -0.8f, 0.8f);
+  Float sky = sum.sky * scale;
+  return Surroundings(sky * (1.0f + lean * (1.0f - sky)), sum.bounced * (scale * (1.0f + lean)), sum.gloss_sky * scale,
+                      sum.gloss_bounced * scale, sum.likeness);
+}
+
+// The probes' lobe stands for smoother ones too, and the diffuse light for the roughest. The share of the sky is in w.
+KERNEL Vec4 glossy_surroundings(IN(Surroundings) s, Float roughness) {
+  Float diffuse_share = saturate(2.0f * roughness - 1.0f);
+  Float level = luminance(s.bounced);
+  Vec3 hue = max(s.bounced, 0.0f);
+  hue = hue / max(luminance(hue), kTiny);
+  return Vec4(s.bounced + hue * ((s.gloss_bounced - level) * (1.0f - diffuse_share)), mix(s.gloss_sky, s.sky, diffuse_share));
+}
+
+KERNELS_END
+#endif

@@ -1,0 +1,212 @@
+// Reflection and refraction rays. A hit gets its material, one shadow ray, and the rest of its light from the probes if
+// they see it, else from the surface cache. The ray goes on along the one glossy branch that matters most.
+#ifndef SVETLO_KERNELS_TRACE_REFLECTIONS_H
+#define SVETLO_KERNELS_TRACE_REFLECTIONS_H
+
+#include "kernels/hit_light.h"
+#include "kernels/path_state.h"
+#include "kernels/surface_cache.h"
+#include "kernels/surroundings.h"
+#include "kernels/traced_gloss.h"
+
+KERNELS_BEGIN
+
+const uint kEchoBounceBits = 0xFFu;
+const uint kEchoIsRefraction = 0x100u;
+const uint kEchoTurned = 0x200u;  // it no longer goes the way that its pixel's lookup of the environment stands for
+const uint kEchoInGlass = 0x400u;  // and glass has turned it last
+const uint kEchoEnded = 0x800u;
+const int kEchoStepShift = 12;
+// Glass counts as no bounce, since light has to get in and out again.
+const uint kMaxEchoSteps = 24u;
+
+struct Echo {
+  Uint pixel;
+  Sequence sequence;
+  Uint flags;
+  Vec3 throughput;
+  Vec3 radiance;
+  Float distance;  // to the first surface that stopped it
+  Float cone_width;
+  Float cone_spread;
+  Uint medium;
+  Float sky;  // its pixel's surroundings, for want of better
+  Uint bounced;
+};
+
+KERNEL Float lobe_spread(IN(TraceReflectionsParams) p, Float roughness) {
+  return square(roughness) * (0.25f * p.footprint_scale);
+}
+
+KERNEL Bool trace_reflections_begin(IN(TraceReflectionsParams) p, Pixel at, int sample_index, OUT(Echo) echo,
+                                    OUT(Ray) ray) {
+  Bool lanes = may_be_traced(p.gbuffer, at, p.gloss_falloff) && is_inside(at, 0, 0);
+  if (!any_lane(lanes)) return lanes;
+  if (sample_index == 0) {
+    for (int channel = 0; channel < kEchoChannels; ++channel) store(p.echo, at, channel, 0.0f);
+  }
+  bool refracts = sample_index % p.branches == 1;
+  Vec2 position = sample_position(p.view, at);
+  Finish finish = load_finish(p.gbuffer, at);
+  Footing footing = load_footing(p.gbuffer, p.view, at);
+  Vec3 to_eye = -normalize(field_at(p.view.direction, position));
+  finish.gloss_normal = mirroring_normal(finish.normal, footing.face_normal, to_eye);
+  Lobes lobes = no_lobes();
+  if (bound(p.lobes)) lobes = load_lobes(p.lobes, at, lanes && load_shading_model(p.gbuffer, at) >= kShadingLayered);
+  Bsdf bsdf = make_bsdf(finish, lobes, to_eye, p.lit.tables, false);
+  TracedGloss traced = traced_gloss(bsdf, p.gloss_falloff);
+  lanes = lanes && max_component(refracts ? traced.refracted : traced.reflected) > 0.0f;
+  if (p.sparse_turn >= 0) {
+    Bool is_plain_to_see = finish.roughness < 0.12f && mean(traced.reflected + traced.refracted) > mean(bsdf.diffuse);
+    lanes = lanes && (is_plain_to_see || ((pixel_x(at) & 1) | ((pixel_y(at) & 1) << 1)) == p.sparse_turn);
+  }
+  if (!any_lane(lanes)) return lanes;
+
+  int sparse_shift = p.sparse_turn >= 0 ? 1 : 0;
+  Sequence sequence = start_sequence(pixel_x(at) >> sparse_shift, pixel_y(at) >> sparse_shift,
+                                     p.first_ray + sample_index / p.branches, p.sample_bits, p.seed);
+  Vec3 direction = glossy_direction(bsdf, traced, footing.face_normal, random_pair(sequence, kPairPixel), every_lane(refracts));
+  ray = Ray(leave_surface(footing, direction, every_lane(refracts)), direction, select(lanes, kEndless, 0.0f));
+  Surroundings near = open_surroundings();
+  if (bound(p.probes.light)) {
+    near = read_probes(p.probes, at, position * p.probes.scale, footing.point, footing.smooth_normal, Vec3(0.0f),
+                       footing.depth);
+  }
+  echo = Echo(Uint(pixel_x(at) | (pixel_y(at) << 16)), sequence,
+              refracts ? kEchoIsRefraction | kEchoTurned | kEchoInGlass : 0u, Vec3(1.0f), Vec3(0.0f), 0.0f,
+              pixel_size(p.view, footing.depth) * p.footprint_scale,
+              p.view.size_growth * p.footprint_scale + lobe_spread(p, finish.roughness), kNoId, near.sky,
+              pack_radiance(near.bounced));
+  return lanes;
+}
+
+KERNEL Uint trace_reflections_group(IN(TraceReflectionsParams) p, IN(Echo) echo, IN(Hit) hit, Bool lanes) {
+  Bool is_hit = lanes && !has_flag(echo.flags, kEchoEnded) && hit.part != kNoId;
+  if (!any_lane(is_hit)) return kNoId;
+  return select(is_hit, FETCH_MEMBER(p.lit.scene.parts, select(is_hit, hit.part, 0u), material), kNoId);
+}
+
+KERNEL Vec2 echo_pair(IN(Echo) echo, uint pair) {
+  return random_pair(echo.sequence, ((echo.flags >> kEchoStepShift) << 2) + pair);
+}
+
+// What a white surface there reflects of all but the direct lights.
+KERNEL Vec3 ambient_at_hit(IN(TraceReflectionsParams) p, Pixel at, IN(Echo) echo, IN(Surface) surface, Float travelled,
+                           Bool lanes) {
+  IN(Footing) footing = surface.footing;
+  Vec3 sky = environment_diffuse(p.lit.environment, surface.finish.normal);
+  Vec3 ambient = sky * echo.sky + unpack_radiance(echo.bounced);
+  if (!bound(p.probes.light)) return ambient;
+
+  Vec2 position = project(p.to_probes, footing.point);
+  Bool is_shown = lanes && is_in_view(position, p.probes.view.first_sample);
+  Float trust = 0.0f;
+  Vec3 shown = Vec3(0.0f);
+  if (any_lane(is_shown)) {
+    Surroundings near = read_probes(p.probes, at, select(is_shown, position, Vec2(0.0f)), footing.point, footing.smooth_normal,
+                                    Vec3(0.0f), apply_row(p.to_probes.depth, footing.point));
+    trust = select(is_shown, saturate(near.likeness * 4.0f - 0.2f), 0.0f);
+    shown = select(trust > 0.0f, max(sky * near.sky + near.bounced, 0.0f), shown);
+  }
+  if (any_lane(lanes && trust < 1.0f)) {
+    ambient = cached_ambient(p.cache, at, footing.point, footing.face_normal, travelled, echo_pair(echo, kPairOpacity), ambient);
+  }
+  return mix(ambient, shown, trust);
+}
+
+// Returns the lanes that go on.
+KERNEL Bool light_echo_hit(IN(TraceReflectionsParams) p, Pixel at, INOUT(Echo) echo, INOUT(Ray) ray, IN(Hit) hit,
+                           Bool is_hit, INOUT(Connection) connection) {
+  echo.cone_width += select(is_hit, echo.cone_spread * hit.distance, 0.0f);
+  echo.distance = select(is_hit && echo.distance == 0.0f, hit.distance, echo.distance);
+  Surface surface;
+  read_surface(p.lit.scene, -1.0f, hit, Gaze(ray.direction, echo.cone_width, kYellow), is_hit, surface);
+  echo.medium = medium_before(surface, echo.medium);
+  echo.throughput *= absorb(p.lit.scene, select(is_hit, echo.medium, kNoId), hit.distance);
+  Float opacity = select(is_hit && !has_flag(surface.flags, kPartHiddenFromRays), surface.opacity, 0.0f);
+  echo.radiance += select(opacity > 0.0f, echo.throughput * surface.emission * opacity, Vec3(0.0f));
+  Bool is_lit = opacity > 0.0f && !surface.is_unlit;
+  Vec3 shown = select(is_lit, echo.throughput * opacity, Vec3(0.0f));
+
+  IN(Footing) footing = surface.footing;
+  Bsdf bsdf = bsdf_of(surface, -ray.direction, 0.0f, p.lit.tables, false);
+  if (p.lit.lights.count > 0) {
+    PickedLight picked = pick_light(p.lit, footing, echo_pair(echo, kPairLight), is_lit);
+    connection = picked.connection;
+    // A highlight much narrower than the ray's cone would be met only as a rare speck.
+    Vec3 value = evaluate_bsdf(bsdf, picked.direction, max(picked.spread, 4.0f * echo.cone_spread)).value;
+    connection.light *= select(is_lit, shown * value * horizon_fade(bsdf, footing.smooth_normal, picked.direction), Vec3(0.0f));
+  }
+
+  Split split = split_at_glass(bsdf, surface.finish.base_color);
+  TracedGloss traced = traced_gloss(bsdf, p.gloss_falloff);
+  Vec3 glossy = split.reflected + bsdf.coat.albedo;
+  Vec3 reflected = split.reflected * select(bsdf.is_solid, 1.0f, traced.gloss_share) + bsdf.coat.albedo * traced.coat_share;
+  Vec3 straight = echo.throughput * (1.0f - opacity) + shown * bsdf.straight;
+  Bool passes = is_hit && mean(straight) > 0.5f * mean(shown * max(split.through, reflected));
+  Bool refracts = is_lit && !passes && mean(split.through) > 0.5f * mean(reflected);
+  Bool may_bounce = Int(echo.flags & kEchoBounceBits) + 1 < p.max_bounces || (bsdf.is_solid && surface.is_back);
+  Bool reflects = is_lit && !passes && !refracts && may_bounce && mean(shown * reflected) > 0.1f;
+  // The branches that are not followed get the light that is all round.
+  Vec3 rest = bsdf.diffuse + bsdf.sheen_albedo + bsdf.back_diffuse + glossy - select(reflects, reflected, Vec3(0.0f)) +
+              select(refracts, Vec3(0.0f), split.through);
+  echo.radiance += select(is_lit, shown * rest * ambient_at_hit(p, at, echo, surface, hit.distance, is_lit), Vec3(0.0f));
+
+  Bool turns = reflects || refracts;
+  if (any_lane(turns)) {
+    Vec3 direction = glossy_direction(bsdf, traced, footing.face_normal, echo_pair(echo, kPairBsdf), refracts);
+    ray = Ray(leave_surface(footing, direction, refracts), select(turns, direction, ray.direction), kEndless);
+    echo.medium = medium_after(surface, echo.medium, refracts);
+    echo.cone_spread += select(turns, lobe_spread(p, surface.finish.roughness), 0.0f);
+    Bool is_bounce = reflects && !(bsdf.is_solid && surface.is_back);
+    echo.flags = select(is_bounce, (echo.flags + 1u) & ~kEchoInGlass, echo.flags) | flag_if(turns, kEchoTurned);
+  }
+  ray.origin = select(passes, just_beyond(footing), ray.origin);
+  echo.throughput = select(is_hit, select(passes, straight, shown * select(refracts, split.through, reflected)), echo.throughput);
+  return (passes || turns) && max_component(echo.throughput) > 1e-3f && (echo.flags >> kEchoStepShift) < kMaxEchoSteps;
+}
+
+KERNEL Bool trace_reflections_step(IN(TraceReflectionsParams) p, Pixel at, INOUT(Echo) echo, INOUT(Ray) ray, IN(Hit) hit,
+                                   IN(Vec3) arrived, Uint group, Bool lanes, OUT(Connection) connection) {
+  echo.radiance += arrived;
+  connection = no_connection();
+  Bool is_hit = lanes && group != kNoId;
+  Bool escapes = lanes && !is_hit && !has_flag(echo.flags, kEchoEnded);
+  Bool is_turned = has_flag(echo.flags, kEchoTurned);
+  Float sky = select(escapes && !is_turned, mean(echo.throughput), 0.0f);
+  if (any_lane(escapes && is_turned)) {
+    Float blur = saturate(sqrt(max(echo.cone_spread - p.view.size_growth, 0.0f)));
+    Vec3 seen = environment_glossy(p.lit.environment, ray.direction, blur);
+    Bool sees_suns = escapes && has_flag(echo.flags, kEchoInGlass) && blur < kMirrorRoughness;
+    if (any_lane(sees_suns)) seen = select(sees_suns, environment_radiance(p.background, ray.direction), seen);
+    echo.radiance += select(escapes && is_turned, echo.throughput * seen, Vec3(0.0f));
+  }
+  Bool goes_on = every_lane(false);
+  if (any_lane(is_hit)) goes_on = light_echo_hit(p, at, echo, ray, hit, is_hit, connection);
+  ray.max_distance = select(goes_on, kEndless, 0.0f);
+  echo.flags = (echo.flags + (1u << kEchoStepShift)) | flag_if(!goes_on, kEchoEnded);
+
+  Bool is_kept = goes_on || (is_hit && max_component(connection.light) > 0.0f);
+  Bool ends = lanes && !is_kept && luminance(echo.radiance) < 1e30f;
+  if (any_lane(ends)) {
+    Int x = Int(echo.pixel & 0xFFFFu);
+    Int y = Int(echo.pixel >> 16);
+    Bool is_refraction = has_flag(echo.flags, kEchoIsRefraction);
+    add_at(ends && !is_refraction, p.echo, at, kEchoReflected, x, y, Vec4(echo.radiance, 1.0f));
+    add_at(ends && is_refraction, p.echo, at, kEchoRefracted, x, y, Vec4(echo.radiance, 1.0f));
+    add_at(ends, p.echo, at, kEchoSky, x, y,
+           Vec4(sky, select(echo.distance > 0.0f, 1.0f / echo.distance, 0.0f), 0.0f, 0.0f));
+  }
+  return is_kept;
+}
+
+KERNEL bool trace_reflections_connect(IN(TraceReflectionsParams) p, INOUT(Connection) connection, Float transmittance) {
+  return dim_connection(p.lit.scene, p.lit.has_glass != 0u, connection, transmittance);
+}
+
+KERNEL bool trace_reflections_pass(IN(TraceReflectionsParams) p, INOUT(Connection) connection, IN(Hit) hit) {
+  return any_lane(pass_surface(p.lit.scene, p.lit.tables, false, hit, connection));
+}
+
+KERNELS_END
+#endif

@@ -1,0 +1,130 @@
+#include "passes/surface_cache.h"
+
+#include <bit>
+
+namespace svetlo {
+namespace {
+
+// A tile of walks is a task, so a wide, low picture of them shares out well.
+constexpr int kWalkRows = 8;
+constexpr int kMinWalks = 2048;
+constexpr int kMaxRealtimeWalks = 8192;
+constexpr int kMaxWalks = 1 << 17;
+constexpr int kSlotRow = 256;
+// At kMaxRealtimeWalks. With fewer walks cells are larger, so that each gets as many.
+constexpr double kCellsAcrossView = 14;
+constexpr double kCellsAcrossScene = 40;
+constexpr int kSlots = 1 << 17;
+
+struct Round {
+  int walks;
+  int surfaces;  // that each notes
+  float kept;
+};
+
+// A cold cache knows as many bounces as its walks have made, so the first rounds are long and soon forgotten.
+std::vector<Round> plan_rounds(const FrameContext& frame, int walks) {
+  const float memory = frame.continuity.memory;
+  if (frame.history == nullptr) return {{walks / 2, 6, 0}, {walks / 2, 5, 0.1F}, {walks, 4, 0.5F}};
+  if (memory < 1) return {{walks, 6, memory / 8}, {walks, 4, 0.2F}};
+  return {{walks, 3, memory / (memory + 3)}};
+}
+
+int choose_walks(const FrameContext& frame) {
+  const double pixels = 1.0 * frame.size().width * frame.size().height;
+  const double wanted = frame.history != nullptr ? std::min<double>(pixels / 64, kMaxRealtimeWalks)
+                                                 : std::min<double>(std::sqrt(pixels) * frame.samples * 2, kMaxWalks);
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max<double>(wanted, kMinWalks))));
+}
+
+SurfaceCache lay_out(const FrameContext& frame, int walks, Size slots) {
+  const View view = frame.view();
+  const double coarseness = std::sqrt(1.0 * kMaxRealtimeWalks / std::min(walks, 4 * kMaxRealtimeWalks));
+  const double pixels = std::sqrt(0.6 * frame.size().width * frame.size().height) / kCellsAcrossView * coarseness;
+  const double diameter = frame.scene.geometry().diameter();
+  return {.eye = view.origin.centre,
+          .size_at_eye = static_cast<float>(view.size_at_eye * pixels),
+          .size_growth = static_cast<float>(view.size_growth * pixels),
+          .min_size = static_cast<float>(diameter * 1e-6),
+          .max_size = static_cast<float>(diameter / kCellsAcrossScene * coarseness),
+          .min_growth = static_cast<float>(view.size_growth * pixels / 16),
+          .slot_mask = static_cast<uint>(slots.width * slots.height - 1)};
+}
+
+class CacheUpdate {
+ public:
+  CacheUpdate(Graph& graph, const FrameContext& frame, const CacheMemory& memory, const SurfaceCache& layout)
+      : graph_(graph), frame_(frame), slots_(memory.size), cache_{layout} {
+    graph.set_size(slots_);
+    cache_.records = graph.import_table(*memory.records, 1);
+    claims_ = graph.import_table(*memory.claims, 1);
+    sums_ = graph.import_table(*memory.sums, kDepositRecords);
+  }
+
+  void settle(float kept, uint32_t seed, bool clears) {
+    graph_.set_size(slots_);
+    PassBuilder pass = graph_.add_pass("cache");
+    pass.run(SettleCacheParams{kSlotRow, kept, seed, clears ? 1U : 0U, pass.modify(cache_.records), pass.modify(claims_),
+                               pass.modify(sums_)});
+  }
+
+  void walk(const Round& round, uint32_t first_walk) {
+    graph_.set_size({round.walks / kWalkRows, kWalkRows});
+    ImageId trail;
+    PassBuilder walking = graph_.add_pass("cache_walks");
+    walking.trace(frame_.scene.rays(), WalkSceneParams{.lit = frame_.lit_scene(),
+                                                       .view = frame_.view(),
+                                                       .cache = cache_.read(walking),
+                                                       .picture = {frame_.size().width, frame_.size().height},
+                                                       .near = frame_.camera.near(),
+                                                       .gloss_falloff = frame_.gloss_falloff(),
+                                                       .first_walk = first_walk,
+                                                       .row_length = round.walks / kWalkRows,
+                                                       .seed = ~frame_.settings.seed,
+                                                       .max_bounces = round.surfaces,
+                                                       .sample_count = 1,
+                                                       .trail = walking.create(trail, round.surfaces * kTrailWords)});
+    ImageId deposits;
+    PassBuilder claiming = graph_.add_pass("cache");
+    claiming.run(ClaimCellsParams{cache_.read(claiming), round.surfaces, claiming.read(trail),
+                                  claiming.create(deposits, round.surfaces * kDepositWords), claiming.scatter(claims_)});
+    PassBuilder adding = graph_.add_pass("cache");
+    adding.run(DepositLightParams{cache_.read(adding), round.surfaces, adding.read(deposits), adding.read_around(claims_),
+                                  adding.scatter(sums_)});
+  }
+
+  [[nodiscard]] const LitCache& cache() const { return cache_; }
+
+ private:
+  Graph& graph_;
+  const FrameContext& frame_;
+  Size slots_;
+  LitCache cache_;
+  ImageId claims_;
+  ImageId sums_;
+};
+
+}  // namespace
+
+LitCache update_cache(Graph& graph, const FrameContext& frame, Device& device, CacheMemory& spare) {
+  const int walks = choose_walks(frame);
+  const Size slots{kSlotRow, kSlots / kSlotRow * std::min(walks, 2 * kMaxRealtimeWalks) / kMaxRealtimeWalks};
+  CacheMemory& memory = frame.history != nullptr ? frame.history->cache : spare;
+  const bool is_new = memory.size != slots;
+  if (is_new) {
+    memory = {slots, device.make_image(slots, 4), device.make_image(slots, 4),
+              device.make_image(slots, 4 * kDepositRecords)};
+  }
+
+  CacheUpdate update(graph, frame, memory, lay_out(frame, walks, slots));
+  if (is_new || frame.continuity.age == 0) update.settle(0, 0, true);
+  uint32_t own_count = 0;
+  uint32_t& walked = frame.history != nullptr ? frame.history->walks : own_count;
+  for (const Round& round : plan_rounds(frame, walks)) {
+    update.walk(round, std::exchange(walked, walked + round.walks));
+    update.settle(round.kept, walked * 0x9E3779B9U, false);
+  }
+  return update.cache();
+}
+
+}  // namespace svetlo
