@@ -211,8 +211,23 @@ class Execution {
       worker.tracer.bvh = pass.rays.bvh->as<Bvh>().items;
       worker.tracer.scene = &pass.rays.scene;
     }
-    backend_.run(pass.work, tile, worker);
+    backend_.run(pass.work, with_far_planes(pass, tile, thread), worker);
     return true;
+  }
+
+  [[nodiscard]] Tile with_far_planes(const Pass& pass, Tile tile, Thread& thread) const {
+    thread.far_planes.clear();
+    for (const ImageUse use : pass.uses) {
+      const ImageView& view = thread.views[use.slot];
+      if (view.size != tile.picture) continue;
+      const ImageRecord& image = graph_.images()[use.slot];
+      const bool is_mostly_empty = image.is_sparse && *view.base == 0;
+      for (int channel = 0; channel < (is_mostly_empty ? 1 : image.channels); ++channel)
+        thread.far_planes.push_back(view.column(0, 0, channel));
+      tile.far_strip_stride = view.strip_stride;
+    }
+    tile.far_planes = thread.far_planes;
+    return tile;
   }
 
   const Graph& graph_;

@@ -41,6 +41,7 @@ struct ExecutorMemory {
     RawArray<uint32_t> local_planes;
     std::vector<ImageView> views;  // by slot
     std::array<ImageView, kMaxPassImages + 1> bindings;
+    std::vector<const uint32_t*> far_planes;
     std::vector<double> pass_ms;
   };
 

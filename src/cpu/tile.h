@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "core/math.h"
 
@@ -35,6 +36,9 @@ struct Tile {
   ivec2 size;  // cut by the picture's edges
   ivec2 picture;
   const ImageView* images;  // by binding
+  /// The tile's start in each of the pass's planes that is not in the cache.
+  std::span<const uint32_t* const> far_planes;
+  ptrdiff_t far_strip_stride = 0;
 };
 
 }  // namespace svetlo

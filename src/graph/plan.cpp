@@ -60,9 +60,19 @@ std::vector<PlannedStage> split_into_stages(const std::vector<const Pass*>& pass
   };
   const auto reads_around = [](ImageUse use) { return use.access == Access::kReadAround; };
 
-  for (const Pass* pass : passes) {
-    const bool is_resized = !stages.back().passes.empty() && stages.back().passes.back()->size != pass->size;
-    if (is_resized) {
+  // What any pass of a loop must wait for, its first does.
+  const auto loop_must_wait = [&](size_t first) {
+    const int loop = passes[first]->loop;
+    if (loop == 0 || (first > 0 && passes[first - 1]->loop == loop)) return false;
+    for (size_t index = first; index < passes.size() && passes[index]->loop == loop; ++index) {
+      if (must_wait_for(passes[index], stages.size())) return true;
+    }
+    return false;
+  };
+
+  for (size_t index = 0; index < passes.size(); ++index) {
+    const Pass* pass = passes[index];
+    if ((index > 0 && passes[index - 1]->size != pass->size) || loop_must_wait(index)) {
       stages.emplace_back();
     } else if (must_wait_for(pass, stages.size())) {
       if (pass->loop != 0) fail(ErrorKind::kInternal, "pass '{}' needs a barrier inside a loop", pass->name);

@@ -16,29 +16,47 @@ struct Neighbourhood {
   Float count;
 };
 
-KERNEL Neighbourhood survey_reflections(IN(AccumulateReflectionsParams) p, Pixel at, IN(GlossyGuide) guide) {
+// Over the nine nearest pixels that had rays.
+KERNEL Neighbourhood survey_reflections(IN(AccumulateReflectionsParams) p, Pixel at, IN(GlossyGuide) guide, Bool is_glossy) {
   Uint own = load_bits(p.glossy, at, kGlossyRays);
   Bool had_ray = (own & 0xFF00u) != 0u;
-  Float blur = 0.35f * blur_radius(p.view, guide, unpack_pair(own).x);
-  Float per_blur = 1.0f / square(max(blur, select(had_ray, 0.01f, 1.0f)));
-  Neighbourhood n = Neighbourhood(Vec4(0.0f), 0.0f, Vec4(0.0f), Vec4(0.0f), 0.0f);
-  Float wide_count = 0.0f;
-  for (int dy = -p.reach; dy <= p.reach; ++dy) {
-    for (int dx = -p.reach; dx <= p.reach; ++dx) {
-      Bool counts = guide.is_glossy && is_glossy_near(p.glossy, at, dx, dy);
-      Uint rays = select(counts, load_bits_near(p.glossy, at, kGlossyRays, dx, dy), 0u);
-      Vec4 light = Vec4(unpack_radiance(select(counts, load_bits_near(p.glossy, at, kGlossyFound, dx, dy), 0u)),
-                        unpack_unorm(rays, 0, 8));
-      Float traced = unpack_unorm(rays, 8, 8) + (dx == 0 && dy == 0 ? 1e-4f : 0.0f);
-      Float wide = select(counts, bell(glossy_distance(p.glossy, at, guide, dx, dy)) * traced, 0.0f);
-      Float weight = wide * bell(float(dx * dx + dy * dy) * per_blur);
-      n.mean += light * weight;
-      n.nearness += unpack_pair(rays).x * wide;
-      n.count += weight;
-      n.wide_mean += light * wide;
-      n.spread += light * light * wide;
-      wide_count += wide;
-    }
+  Float per_blur = 1.0f / square(max(p.blur_share * blur_radius(p.view, guide, unpack_pair(own).x), select(had_ray, 0.01f, 1.0f)));
+  Int x = pixel_x(at);
+  Int y = pixel_y(at);
+  if (p.sparse_turn >= 0) {
+    x = (x & ~1) | (p.sparse_turn & 1);
+    y = (y & ~1) | (p.sparse_turn >> 1);
+  }
+  Vec2 shift = Vec2(Float(x - pixel_x(at)), Float(y - pixel_y(at)));
+  Plane plane = guide.plane;
+  plane.constant += dot(plane.constant_per_pixel, shift);
+  plane.slope += dot(plane.slope_per_pixel, shift);
+
+  // The pixel itself counts if it is none of the nine. With no ray, it still has the probes' guess to offer.
+  Vec4 own_light = Vec4(unpack_radiance(load_bits(p.glossy, at, kGlossyFound)), unpack_unorm(own, 0, 8));
+  Float own_weight = select(dot(shift, shift) > 0.0f, 4.0f * square(unpack_unorm(own, 8, 8)), 0.0f) + 1e-4f;
+  Neighbourhood n = Neighbourhood(own_light * own_weight, unpack_pair(own).x * own_weight, own_light * own_weight,
+                                  own_light * own_light * own_weight, own_weight);
+  Float wide_count = own_weight;
+  Window window = window_at(p.glossy, at, x, y);
+  int stride = p.sparse_turn >= 0 ? 2 : 1;
+  for (int i = 0; i < 9; ++i) {
+    int dx = (i % 3 - 1) * stride;
+    int dy = (i / 3 - 1) * stride;
+    Tap tap = tap_of(p.glossy, at, window, dx, dy);
+    Bool counts = is_glossy && load_bits(p.glossy, at, kGlossyWeight, tap) != 0u;
+    Uint rays = select(counts, load_bits(p.glossy, at, kGlossyRays, tap), 0u);
+    Vec4 light = Vec4(unpack_radiance(select(counts, load_bits(p.glossy, at, kGlossyFound, tap), 0u)), unpack_unorm(rays, 0, 8));
+    Float apart = glossy_distance(guide, load_bits(p.glossy, at, kGlossyLobe, tap),
+                                  height_over(plane, load(p.glossy, at, kGlossyDepth, tap), dx, dy));
+    Float wide = select(counts, bell(apart) * 4.0f * square(unpack_unorm(rays, 8, 8)), 0.0f);
+    Float weight = wide * bell((square(shift.x + float(dx)) + square(shift.y + float(dy))) * per_blur);
+    n.mean += light * weight;
+    n.nearness += unpack_pair(rays).x * wide;
+    n.count += weight;
+    n.wide_mean += light * wide;
+    n.spread += light * light * wide;
+    wide_count += wide;
   }
   Float scale = 1.0f / max(wide_count, kTiny);
   n.wide_mean *= scale;
@@ -48,18 +66,18 @@ KERNEL Neighbourhood survey_reflections(IN(AccumulateReflectionsParams) p, Pixel
 }
 
 // Returns how many frames it holds.
-KERNEL Float recall_reflection(IN(AccumulateReflectionsParams) p, Pixel at, IN(GlossyGuide) guide, Float nearness,
+KERNEL Float recall_reflection(IN(AccumulateReflectionsParams) p, Pixel at, IN(GlossyGuide) guide, Bool is_glossy, Float nearness,
                                OUT(Vec4) earlier) {
   Vec2 position = sample_position(p.view, at);
   Vec3 direction = field_at(p.view.direction, position);
   Vec3 point = point_at(p.view, position, guide.depth);
   if (bound(p.motion)) point += load3(p.motion, at);
   // In a flat mirror a point seems to lie so far behind the surface. A rough lobe's image clings more to the surface.
-  Float behind = min(1.0f / max(nearness, kTiny), 100.0f * guide.depth) * saturate(1.0f - 1.5f * guide.roughness);
+  Float behind = min(1.0f / max(nearness, kTiny), 100.0f * guide.depth) * saturate(1.5f - 5.0f * guide.roughness);
   Vec2 before = project(p.previous, point + roughly_normalize(direction) * behind);
-  Vec2 pixels = before - position + Vec2(Float(pixel_x(at)), Float(pixel_y(at)));
-  Bool was_seen = guide.is_glossy && is_in_view(before, p.view.first_sample);
-  Bracket bracket = bracket_at(p.earlier, at, select(was_seen, pixels, Vec2(Float(pixel_x(at)), Float(pixel_y(at)))));
+  Bool was_seen = is_glossy && is_in_view(before, p.view.first_sample);
+  Vec2 pixels = moved_pixel(at, before - position, was_seen);
+  Bracket bracket = bracket_at(p.earlier, at, pixels);
   earlier = Vec4(0.0f);
   Float total = 0.0f;
   Float frames = 0.0f;
@@ -77,18 +95,18 @@ KERNEL Float recall_reflection(IN(AccumulateReflectionsParams) p, Pixel at, IN(G
 }
 
 KERNEL void accumulate_reflections(IN(AccumulateReflectionsParams) p, Pixel at) {
-  Bool is_glossy = is_glossy_near(p.glossy, at, 0, 0);
+  Bool is_glossy = load_bits(p.glossy, at, kGlossyWeight) != 0u && is_inside(at, 0, 0);
   if (!any_lane(is_glossy)) {
     store_bits(p.reflected, at, 0, 0u);
     return;
   }
-  GlossyGuide guide = glossy_guide(p.glossy, p.view, at, is_glossy, 1, 0.05f);
-  Neighbourhood now = survey_reflections(p, at, guide);
+  GlossyGuide guide = glossy_guide(p.glossy, p.view, at, 3.0f, 0.04f);
+  Neighbourhood now = survey_reflections(p, at, guide, is_glossy);
   Vec4 light = now.mean;
   Float frames = 0.0f;
   if (bound(p.earlier)) {
     Vec4 earlier;
-    frames = recall_reflection(p, at, guide, now.nearness, earlier);
+    frames = recall_reflection(p, at, guide, is_glossy, now.nearness, earlier);
     // A mirror has no noise to average, and its history would only blur it.
     frames = min(frames, mix(2.0f, p.max_frames, saturate(guide.roughness * 8.0f - 0.2f)));
     // What a few rays say is only a rough bound on the truth, so earlier frames that stray from it fade, not vanish.

@@ -32,7 +32,7 @@ KERNEL Vec3 drift_to_earlier(IN(DenoiseParams) p, Pixel at, Float depth, IN(Vec3
   Vec2 before = project(p.previous, point);
   Bool was_seen = depth > 0.0f && is_in_view(before, p.view.first_sample);
   Bracket bracket = bracket_at(
-      p.earlier, at, select(was_seen, before - position, Vec2(0.0f)) + Vec2(Float(pixel_x(at)), Float(pixel_y(at))));
+      p.earlier, at, moved_pixel(at, before - position, was_seen));
   Vec3 earlier = Vec3(0.0f);
   for (int corner = 0; corner < 4; ++corner) {
     Tap tap = tap_of(p.earlier, at, bracket.window, corner & 1, corner >> 1);
@@ -70,7 +70,7 @@ KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy, bool h
   }
 
   // A shadow's edge that is sharper than the filter is detail, not noise.
-  Float softness = saturate(penumbra / max(blocked, kTiny) * (kMaxPenumbra / 2.5f / 31.0f) - 0.2f);
+  Float softness = saturate(penumbra / max(blocked, kTiny) * (p.per_penumbra * (kMaxPenumbra / 31.0f)) - 0.2f);
   change = clamp(scale_visibility(change) * (softness / max(total, kTiny)), -p.max_change, p.max_change);
   if (has_history && any_lane(softness > 0.0f)) {
     Vec3 unfiltered = scale_visibility(own);

@@ -52,7 +52,9 @@ KERNEL Vec3 environment_glossy(IN(EnvironmentData) environment, IN(Vec3) directi
   Vec2 uv = environment_uv(environment, direction);
   Float position = roughness * float(kEnvironmentLevels - 1);
   Int level = clamp(round_to_int(floor(position)), 0, kEnvironmentLevels - 2);
-  return mix(sample_level(environment, level, uv), sample_level(environment, level + 1, uv), position - Float(level)) *
+  // A lobe's width goes with the square of the roughness, which matters most next to a mirror.
+  Float share = select(level == 0, square(position), position - Float(level));
+  return mix(sample_level(environment, level, uv), sample_level(environment, level + 1, uv), share) *
          environment.scale;
 }
 

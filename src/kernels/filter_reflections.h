@@ -8,7 +8,7 @@
 KERNELS_BEGIN
 
 KERNEL void filter_reflections(IN(FilterReflectionsParams) p, Pixel at) {
-  Bool is_glossy = is_glossy_near(p.glossy, at, 0, 0);
+  Bool is_glossy = load_bits(p.glossy, at, kGlossyWeight) != 0u && is_inside(at, 0, 0);
   if (!any_lane(is_glossy)) {
     if (bound(p.filtered)) store_bits(p.filtered, at, 0, 0u);
     return;
@@ -23,8 +23,8 @@ KERNEL void filter_reflections(IN(FilterReflectionsParams) p, Pixel at) {
 
   Bool is_noisy = is_glossy && variance > square(0.004f * level);
   if (any_lane(is_noisy)) {
-    GlossyGuide guide = glossy_guide(p.glossy, p.view, at, is_noisy, p.spacing, 0.02f);
-    Float blur = 0.35f * blur_radius(p.view, guide, unpack_pair(load_bits(p.glossy, at, kGlossyRays)).x);
+    GlossyGuide guide = glossy_guide(p.glossy, p.view, at, 2.0f + float(p.spacing), 0.02f);
+    Float blur = p.blur_share * blur_radius(p.view, guide, unpack_pair(load_bits(p.glossy, at, kGlossyRays)).x);
     Float step_squared = square(float(p.spacing) / max(blur, 0.01f));
     Float own_variance = variance;
     Float total = 1.0f;
@@ -32,14 +32,16 @@ KERNEL void filter_reflections(IN(FilterReflectionsParams) p, Pixel at) {
       int dx = (tap % 3 - 1) * p.spacing;
       int dy = (tap / 3 - 1) * p.spacing;
       if (tap == 4 || !any_lane(is_inside(at, dx, dy))) continue;
-      Bool counts = is_noisy && is_glossy_near(p.glossy, at, dx, dy);
+      Bool counts = is_noisy && is_inside(at, dx, dy) && load_bits_near(p.glossy, at, kGlossyWeight, dx, dy) != 0u;
+      if (!any_lane(counts)) continue;
       Vec3 words = Vec3(load_near(p.reflected, at, 0, dx, dy), load_near(p.reflected, at, 1, dx, dy),
                         load_near(p.reflected, at, 2, dx, dy));
       Vec4 other = select(counts, Vec4(words, kept_share(words)), Vec4(0.0f));
       Float other_variance = select(counts, load_near(p.reflected, at, kReflectedVariance, dx, dy), 0.0f);
-      Float difference = square(luminance(Vec3(other)) + other.w * sky_level - level) * 0.08f /
+      Float difference = square(luminance(Vec3(other)) + other.w * sky_level - level) * p.sharpness /
                          (own_variance + other_variance + kTiny);
-      Float apart = glossy_distance(p.glossy, at, guide, dx, dy) + step_squared * (tap % 2 == 0 ? 2.0f : 1.0f);
+      Float apart = glossy_distance(guide, load_bits_near(p.glossy, at, kGlossyLobe, dx, dy),
+ height_over(guide.plane, load_near(p.glossy, at, kGlossyDepth, dx, dy), dx, dy)) + step_squared * (tap % 2 == 0 ? 2.0f : 1.0f);
       Float share = select(counts, bell(apart + difference) * (tap % 2 == 0 ? 0.5f : 0.7f), 0.0f);
       light += other * share;
       variance += other_variance * square(share);

@@ -94,7 +94,7 @@ LARGE_KERNEL Vec3 meet_special(IN(GatherLightParams) p, Pixel at, INOUT(Gatherin
                                Bool is_veil, Bool is_known, OUT(Bool) passes) {
   IN(Vec3) direction = state.way.ray.direction;
   Surface surface;
-  read_surface(p.lit.scene, 0.0f, hit, Gaze(direction, hit.distance * (0.25f * kCellAngle), kYellow),
+  read_surface(p.lit.scene, 0.0f, hit, Gaze(direction, hit.distance * kBounceSpread, kYellow),
                is_veil || is_known, surface);
   passes = every_lane(false);
   if (any_lane(is_veil)) {
@@ -128,7 +128,7 @@ KERNEL bool follow_bounce(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) st
   if (any_lane(is_veil || is_known))
     found = meet_special(p, at, state, hit, Receiver(footing.point, footing.smooth_normal), is_veil, is_known, passes);
   Bool stops = is_hit && !passes;
-  found += cached_radiance(p.cache, at, point, normal, length(point - footing.point), stops);
+  found += cached_radiance(p.cache, at, Arrival(point, normal, state.way.ray.direction, length(point - footing.point)), stops);
   add_bounced(p, at, state, select(stops, found * state.way.light * state.weight, Vec3(0.0f)));
   state.way.ray.max_distance = select(passes, kEndless, 0.0f);
   return any_lane(passes);

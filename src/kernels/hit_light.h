@@ -8,6 +8,9 @@
 
 KERNELS_BEGIN
 
+// Of the cone that a diffuse ray reads textures by.
+const float kBounceSpread = 0.025f;
+
 const uint kPartVeils = kPartBlended | kPartGlass | kPartHiddenFromRays;
 
 // Slightly blurred, which costs a wide lobe nothing and takes the edge off small lamps.

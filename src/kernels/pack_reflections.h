@@ -21,7 +21,7 @@ KERNEL void pack_reflections(IN(PackReflectionsParams) p, Pixel at) {
   store_bits(p.glossy, at, kGlossyFound, pack_radiance(load3(p.sums, at, kGlossSumFound) / max(weight * (traced / total), kTiny)));
   Float sky_share = load(p.sums, at, kGlossSumSkySeen) / max(load(p.sums, at, kGlossSumSkyTraced), kTiny);
   store_bits(p.glossy, at, kGlossyRays,
-             pack_unorm(saturate(sky_share), 0, 8) | pack_unorm(saturate(traced / total), 8, 8) |
+             pack_unorm(saturate(sky_share), 0, 8) | pack_unorm(sqrt(saturate(traced / total * 0.25f)), 8, 8) |
                  pack_pair(load(p.sums, at, kGlossSumNearness) / traced, 0.0f));
   store_bits(p.glossy, at, kGlossyLobe, load_bits(p.sums, at, kGlossSumLobe));
   store_bits(p.glossy, at, kGlossyDepth, load_bits(p.sums, at, kGlossSumDepth));

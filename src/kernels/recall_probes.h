@@ -29,7 +29,7 @@ KERNEL void recall_taps(IN(RecallProbesParams) p, Pixel at, Float depth, INOUT(R
   Float facing = abs(dot(normal, roughly_normalize(field_at(p.view.direction, position))));
   Float tolerance = pixel_size(p.view, depth) * (0.5f + 1.5f / max(facing, 0.05f));
 
-  Bracket bracket = bracket_at(p.earlier_means, at, select(was_seen, before, position) - p.view.first_sample);
+  Bracket bracket = bracket_at(p.earlier_means, at, moved_pixel(at, before - position, was_seen));
   for (int corner = 0; corner < 4; ++corner) {
     Float weight = select(was_seen, bilinear_weight(bracket.fraction, corner & 1, corner >> 1), 0.0f);
     if (!any_lane(weight > 0.0f)) continue;
@@ -38,6 +38,7 @@ KERNEL void recall_taps(IN(RecallProbesParams) p, Pixel at, Float depth, INOUT(R
     Bool is_same = weight > 0.0f && tap_depth > 0.0f && abs(tap_depth - expected) < tolerance &&
                    dot_direction(normal, load_bits(p.earlier_light, at, kGuideNormal, tap)) > 0.7f;
     weight = select(is_same, weight, 0.0f);
+    UNROLLED
     for (int i = 0; i < kMeanChannels; ++i) r.means[i] += select(is_same, load(p.earlier_means, at, i, tap), 0.0f) * weight;
     r.aim = select(weight > r.best, load_bits(p.earlier_light, at, kProbeAim, tap), r.aim);
     r.advice = select(weight > r.best, load_bits(p.earlier_light, at, kProbeAdvice, tap), r.advice);
@@ -69,6 +70,7 @@ KERNEL void recall_probes(IN(RecallProbesParams) p, Pixel at) {
   Float recent_share = select(is_wanted, max(share, 1.0f / kRecentFrames), 0.0f);
   Float contact_share = new_count / max(min(old_count, p.max_contact_count) + new_count, kTiny);
   store(p.means, at, kMeanCount, old_count + new_count);
+  UNROLLED
   for (int i = 1; i < kMeanChannels; ++i) {
     Float replaced = i == kMeanRecent ? recent_share : i == kMeanContact ? contact_share : share;
     store(p.means, at, i, r.means[i] * (scale * (1.0f - replaced)) + (i == kMeanContact ? replaced : Float(0.0f)));

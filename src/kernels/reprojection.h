@@ -33,6 +33,13 @@ KERNEL Bracket bracket_at(Image image, Pixel at, IN(Vec2) pixels) {
   return Bracket(window_at(image, at, x >> 7, y >> 7), Vec2(Float(x & 127), Float(y & 127)) * (1.0f / 128.0f));
 }
 
+// Lanes that are not wanted go with one that is, since a window is read fastest if they all keep together.
+KERNEL Vec2 moved_pixel(Pixel at, IN(Vec2) velocity, Bool lanes) {
+  Vec2 lead = Vec2(0.0f);
+  if (any_lane(lanes)) lead = Vec2(as_float(Uint(first_lane(as_bits(velocity.x), lanes))), as_float(Uint(first_lane(as_bits(velocity.y), lanes))));
+  return Vec2(Float(pixel_x(at)), Float(pixel_y(at))) + select(lanes, velocity, lead);
+}
+
 KERNEL Float bilinear_weight(IN(Vec2) fraction, int dx, int dy) {
   return (dx == 0 ? 1.0f - fraction.x : fraction.x) * (dy == 0 ? 1.0f - fraction.y : fraction.y);
 }

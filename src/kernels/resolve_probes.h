@@ -19,7 +19,7 @@ KERNEL Float contact_factor(IN(ResolveProbesParams) p, Pixel at, Float depth, IN
     int dy = tap / 3 - 1;
     Float count = load_near(p.means, at, kMeanCount, dx, dy);
     Bool counts = is_inside(at, dx, dy) && count > 0.0f;
-    Float weight = probe_likeness(p.surfaces, at, plane, normal, dx, dy) * count * (tap == 4 ? 1.0f : 0.6f);
+    Float weight = probe_likeness(p.surfaces, at, plane, normal, 4.0f, dx, dy) * count * (tap == 4 ? 1.0f : 0.6f);
     total += select(counts, weight, 0.0f);
     open += select(counts, weight * load_near(p.means, at, kMeanContact, dx, dy), 0.0f);
   }

@@ -107,13 +107,15 @@ LARGE_KERNEL Vec3 add_echo(Image echo, Image sums, Pixel at, TracedGloss traced,
   Vec4 reflected = Vec4(load3(echo, at, kEchoReflected), load(echo, at, kEchoReflected + 3));
   Vec4 refracted = Vec4(load3(echo, at, kEchoRefracted), load(echo, at, kEchoRefracted + 3));
   Vec4 guess = glossy_surroundings(near, 0.0f);
+  Float rays = load(echo, at, kEchoSky + 2);
   Bool had_ray = reflected.w + refracted.w > 0.0f;
+  Float per_reflected = 1.0f / max(reflected.w, kTiny);
   Vec3 all_lobes = traced.reflected + traced.refracted;
-  Vec3 found = (traced.reflected * Vec3(reflected) / max(reflected.w, 1.0f) +
-                traced.refracted * Vec3(refracted) / max(refracted.w, 1.0f)) / max(all_lobes, kTiny);
+  Vec3 found = (traced.reflected * Vec3(reflected) * per_reflected +
+                traced.refracted * Vec3(refracted) / max(refracted.w, kTiny)) / max(all_lobes, kTiny);
   Reflection r = Reflection(all_lobes * weight, sky * weight, select(had_ray, found, max(Vec3(guess), 0.0f)),
-                            select(had_ray, load(echo, at, kEchoSky) / max(reflected.w, 1.0f), guess.w),
-                            select(had_ray, 1.0f, 1e-4f), load(echo, at, kEchoSky + 1) / max(reflected.w + refracted.w, 1.0f));
+                            select(had_ray, load(echo, at, kEchoSky) * per_reflected, guess.w),
+                            select(had_ray, (reflected.w + refracted.w) / rays, 1e-4f), load(echo, at, kEchoSky + 1) / max(rays, 1.0f));
   if (!bound(sums)) return select(lanes, r.sky * r.sky_share + r.weight * r.found, Vec3(0.0f));
   add_reflection_sums(sums, at, r, lanes, normal, roughness, depth);
   return Vec3(0.0f);
@@ -154,9 +156,8 @@ KERNEL void shade_with(IN(ShadeParams) p, Pixel at, IN(Lobes) lobes, bool has_gl
   if (any_lane(echoes)) traced = traced_gloss(bsdf, p.gloss_falloff);
   Ambient open = ambient_light(p.environment, bsdf, 1.0f - traced.gloss_share, 1.0f - traced.coat_share);
   Surroundings near = open_surroundings();
-  if (bound(p.probes.light) && any_lane(model >= kShadingLit)) {
-    near = read_probes(p.probes, at, sample_position(p.view, at) * p.probes.scale, footing.point, footing.smooth_normal,
-                       finish.normal - footing.smooth_normal, footing.depth);
+  if (bound(p.surroundings) && any_lane(model >= kShadingLit)) {
+    near = load_surroundings(p.surroundings, at);
     Ambient lit = surrounded(open, bsdf, traced, near);
     open = Ambient(select(is_ground, open.diffuse, lit.diffuse), select(is_ground, open.glossy, lit.glossy), open.fetched);
     finish.occlusion = 1.0f;

@@ -8,9 +8,13 @@
 
 KERNELS_BEGIN
 
-// No cell that a ray meets looks wider than this from the ray's origin, unless it is as fine as the camera needs.
-const float kCellAngle = 0.1f;
-const float kCoarseCells = 4.0f;
+// Where a ray ended.
+struct Arrival {
+  Vec3 point;
+  Vec3 normal;  // the triangle's, on the ray's side
+  Vec3 direction;
+  Float travelled;
+};
 
 KERNEL Float cell_size(IN(SurfaceCache) cache, IN(Vec3) point) {
   Vec3 offset = point - cache.eye;
@@ -19,26 +23,32 @@ KERNEL Float cell_size(IN(SurfaceCache) cache, IN(Vec3) point) {
              distance * cache.min_growth);
 }
 
-// Sizes are powers of 2. The way that a surface faces is part of the key, which keeps the sides of a wall apart.
-KERNEL Uint cell_key(IN(Vec3) point, IN(Vec3) normal, Float size, uint kind) {
+// Sizes are powers of 2. The way that a surface faces is part of the key, which keeps the two sides of a wall apart. So
+// is the way that the ray came, which does the same for a floor that runs on under the wall.
+KERNEL Uint cell_key(IN(Arrival) a, Float size, uint kind) {
   Uint exponent = as_bits(size * 1.4142f) >> 23;
   // Walls tend to lie at round numbers, where they would fill two cells.
-  Vec3 place = clamp(point * as_float((254u - exponent) << 23) + 0.137f, -4e6f, 4e6f);
-  Vec3 size_of = abs(normal) * vec3(1.0f, 1.03f, 1.06f);
-  Float most = max_component(size_of);
-  Float along = select(size_of.x == most, normal.x, select(size_of.y == most, normal.y, normal.z));
-  Uint face = flag_if(size_of.x == most, 1u) | flag_if(size_of.y == most, 2u) | flag_if(along < 0.0f, 4u);
+  Vec3 place = clamp(a.point * as_float((254u - exponent) << 23) + 0.137f, -4e6f, 4e6f);
+  Vec3 size_of = abs(a.normal) * vec3(1.0f, 1.03f, 1.06f);
+  Bool is_x = size_of.x == max_component(size_of);
+  Bool is_y = !is_x && size_of.y >= size_of.z;
+  Vec3 way = select(is_x, Vec3(a.normal.x, a.direction.y, a.direction.z),
+                    select(is_y, Vec3(a.direction.x, a.normal.y, a.direction.z), Vec3(a.direction.x, a.direction.y, a.normal.z)));
+  Uint sides = flag_if(is_x, 1u) | flag_if(is_y, 2u) | flag_if(way.x < 0.0f, 4u) | flag_if(way.y < 0.0f, 8u) |
+               flag_if(way.z < 0.0f, 16u);
   Uint mixed = Uint(round_to_int(place.x)) * 0x8DA6B343u + Uint(round_to_int(place.y)) * 0xD8163841u +
-               Uint(round_to_int(place.z)) * 0xCB1AB31Fu + ((exponent << 4) | face | (kind << 3)) * 0x9E3779B9u;
+               Uint(round_to_int(place.z)) * 0xCB1AB31Fu + ((exponent << 6) | sides | (kind << 5)) * 0x9E3779B9u;
   return max(hash(mixed), 1u);
 }
 
-KERNEL Uint fine_key(IN(SurfaceCache) cache, IN(Vec3) point, IN(Vec3) normal, Float travelled) {
-  return cell_key(point, normal, max(cell_size(cache, point), travelled * kCellAngle), 0u);
+KERNEL Float fine_size(IN(SurfaceCache) cache, IN(Arrival) a) {
+  return max(cell_size(cache, a.point), a.travelled * cache.cell_angle);
 }
 
-KERNEL Uint coarse_key(IN(SurfaceCache) cache, IN(Vec3) point, IN(Vec3) normal) {
-  return cell_key(point, normal, cell_size(cache, point) * kCoarseCells, 1u);
+KERNEL Uint fine_key(IN(SurfaceCache) cache, IN(Arrival) a) { return cell_key(a, fine_size(cache, a), 0u); }
+
+KERNEL Uint coarse_key(IN(SurfaceCache) cache, IN(Arrival) a) {
+  return cell_key(a, cell_size(cache, a.point) * cache.coarseness, 1u);
 }
 
 // A key lives in one of two slots.
@@ -64,31 +74,31 @@ KERNEL Cell find_cell(IN(SurfaceCache) cache, Pixel at, Uint key) {
 }
 
 // What a surface sends back along a ray, without sampled emission. Black where no walk has been.
-KERNEL Vec3 cached_radiance(IN(SurfaceCache) cache, Pixel at, IN(Vec3) point, IN(Vec3) normal, Float travelled,
-                            Bool lanes) {
-  Cell fine = find_cell(cache, at, fine_key(cache, point, normal, travelled));
+KERNEL Vec3 cached_radiance(IN(SurfaceCache) cache, Pixel at, IN(Arrival) a, Bool lanes) {
+  Cell fine = find_cell(cache, at, fine_key(cache, a));
   Uint word = select(fine.is_found, fine.radiance, 0u);
   if (any_lane(lanes && !fine.is_found)) {
-    Cell coarse = find_cell(cache, at, coarse_key(cache, point, normal));
+    Cell coarse = find_cell(cache, at, coarse_key(cache, a));
     word = select(coarse.is_found && !fine.is_found, coarse.radiance, word);
   }
   return unpack_radiance(select(lanes, word, 0u));
 }
 
-// For a surface in plain view, so noise would show: a fine cell counts only as far as it has samples.
-KERNEL Vec3 cached_ambient(IN(SurfaceCache) cache, Pixel at, IN(Vec3) point, IN(Vec3) normal, Float travelled,
-                           IN(Vec2) u, IN(Vec3) otherwise) {
+// For a surface in plain view, so noise would show: a fine cell counts only as far as it has samples. In w is
+// the share that no cell knows.
+KERNEL Vec4 cached_ambient(IN(SurfaceCache) cache, Pixel at, IN(Arrival) a, IN(Vec2) u) {
   // Over a pixel's samples, moving the point about blends the cells.
-  Vec3 shift = around(normal, Vec3(u.x - 0.5f, u.y - 0.5f, 0.0f)) * max(cell_size(cache, point), travelled * kCellAngle);
-  Cell coarse = find_cell(cache, at, coarse_key(cache, point + shift, normal));
-  Cell fine = find_cell(cache, at, fine_key(cache, point + shift, normal, travelled));
+  Arrival moved = a;
+  moved.point += around(a.normal, Vec3(u.x - 0.5f, u.y - 0.5f, 0.0f)) * fine_size(cache, a);
+  Cell coarse = find_cell(cache, at, coarse_key(cache, moved));
+  Cell fine = find_cell(cache, at, fine_key(cache, moved));
   if (any_lane(!coarse.is_found)) {
-    Cell unmoved = find_cell(cache, at, coarse_key(cache, point, normal));
+    Cell unmoved = find_cell(cache, at, coarse_key(cache, a));
     coarse.ambient = select(coarse.is_found, coarse.ambient, unmoved.ambient);
     coarse.is_found = coarse.is_found || unmoved.is_found;
   }
-  return mix(select(coarse.is_found, unpack_radiance(coarse.ambient), otherwise),
-             unpack_radiance(select(fine.is_found, fine.ambient, 0u)), fine.weight / (fine.weight + 24.0f));
+  return mix(select(coarse.is_found, Vec4(unpack_radiance(coarse.ambient), 0.0f), Vec4(Vec3(0.0f), 1.0f)),
+             Vec4(unpack_radiance(select(fine.is_found, fine.ambient, 0u)), 0.0f), fine.weight / (fine.weight + 24.0f));
 }
 
 KERNELS_END

@@ -26,6 +26,7 @@ KERNEL Surroundings read_probes(IN(ProbeGrid) grid, Pixel at, IN(Vec2) position,
   Plane plane = make_plane(grid.view, position - bracket.fraction, point, normal, pixel_size(grid.view, depth));
   Surroundings sum = Surroundings(0.0f, Vec3(0.0f), 0.0f, 0.0f, 0.0f);
   Float lean = 0.0f;
+  UNROLLED
   for (int corner = 0; corner < 4; ++corner) {
     int dx = corner & 1;
     int dy = corner >> 1;
@@ -48,6 +49,15 @@ KERNEL Surroundings read_probes(IN(ProbeGrid) grid, Pixel at, IN(Vec2) position,
   Float sky = sum.sky * scale;
   return Surroundings(sky * (1.0f + lean * (1.0f - sky)), sum.bounced * (scale * (1.0f + lean)), sum.gloss_sky * scale,
                       sum.gloss_bounced * scale, sum.likeness);
+}
+
+KERNEL void store_surroundings(Image image, Pixel at, IN(Surroundings) s) {
+  store3(image, at, s.bounced);
+  store3(image, at, 3, Vec3(s.sky, s.gloss_bounced, s.gloss_sky));
+}
+
+KERNEL Surroundings load_surroundings(Image image, Pixel at) {
+  return Surroundings(load(image, at, 3), load3(image, at), load(image, at, 5), load(image, at, 4), 1.0f);
 }
 
 // The probes' lobe stands for smoother ones too, and the diffuse light for the roughest. The share of the sky is in w.

@@ -17,18 +17,34 @@ const uint kTagMoved = 0x80u;
 KERNEL Vec4 to_differences(IN(Vec4) c) { return Vec4(c.x - c.y, c.y, c.z - c.y, c.w); }
 KERNEL Vec4 from_differences(IN(Vec4) c) { return Vec4(c.x + c.y, c.y, c.z + c.y, c.w); }
 
-KERNEL Vec4 radiance_at(IN(TemporalAaParams) p, Pixel at, IN(Tap) tap) {
-  return Vec4(load3(p.radiance, at, 0, tap), load(p.radiance, at, 3, tap));
+// The frame's samples round a pixel. Where they are its own neighbours, those are quicker to read.
+struct Samples {
+  Window window;
+  bool are_near;
+};
+
+KERNEL Float sample_at(Image image, Pixel at, int channel, IN(Samples) samples, int dx, int dy) {
+  if (samples.are_near) return load_near(image, at, channel, dx, dy);
+  return load(image, at, channel, tap_of(image, at, samples.window, dx, dy));
+}
+
+KERNEL Vec3 sample3_at(Image image, Pixel at, IN(Samples) samples, int dx, int dy) {
+  return Vec3(sample_at(image, at, 0, samples, dx, dy), sample_at(image, at, 1, samples, dx, dy),
+              sample_at(image, at, 2, samples, dx, dy));
+}
+
+KERNEL Vec4 radiance_at(IN(TemporalAaParams) p, Pixel at, IN(Samples) samples, int dx, int dy) {
+  return Vec4(sample3_at(p.radiance, at, samples, dx, dy), sample_at(p.radiance, at, 3, samples, dx, dy));
 }
 
 // In pixels of the finished picture. An edge goes with the surface in front of it.
-KERNEL Vec2 velocity_at(IN(TemporalAaParams) p, Pixel at, IN(Window) window, IN(Vec2) position, OUT(Bool) moves) {
+KERNEL Vec2 velocity_at(IN(TemporalAaParams) p, Pixel at, IN(Samples) samples, IN(Vec2) position, OUT(Bool) moves) {
   Uint nearest = 0xFFFFFFFFu;  // less 1, so that the 0 of an empty pixel is the farthest
   Vec3 way = Vec3(0.0f);
+  UNROLLED
   for (int i = 0; i < 9; i += 2) {
-    Tap tap = tap_of(p.radiance, at, window, i % 3 - 1, i / 3 - 1);
-    Uint depth = load_bits(p.guide, at, kGuideDepth, tap) - 1u;
-    if (bound(p.motion)) way = select(depth < nearest, load3(p.motion, at, 0, tap), way);
+    Uint depth = as_bits(sample_at(p.guide, at, kGuideDepth, samples, i % 3 - 1, i / 3 - 1)) - 1u;
+    if (bound(p.motion)) way = select(depth < nearest, sample3_at(p.motion, at, samples, i % 3 - 1, i / 3 - 1), way);
     nearest = min(nearest, depth);
   }
   Float depth = as_float(nearest + 1u);
@@ -52,7 +68,6 @@ KERNEL Vec4 recall(IN(TemporalAaParams) p, Pixel at, IN(Vec2) pixels, bool wants
     return Vec4(words, kept_share(words));
   }
   Vec4 sum = Vec4(0.0f);
-  Float total = 0.0f;
   tag = 0u;
   UNROLLED
   for (int i = 1; i < 15; ++i) {
@@ -62,33 +77,33 @@ KERNEL Vec4 recall(IN(TemporalAaParams) p, Pixel at, IN(Vec2) pixels, bool wants
     Vec3 words = load3(p.earlier, at, 0, tap_of(p.earlier, at, bracket.window, dx, dy));
     Float weight = catmull_rom(t.x, dx) * catmull_rom(t.y, dy);
     sum = Vec4(Vec3(sum) + words * weight, sum.w);
-    total += weight;
     if (dx < 0 || dx > 1 || dy < 0 || dy > 1) continue;
     Float share = bilinear_weight(t, dx, dy);
     tag = select(share >= 0.25f, max(tag, kept_tag(words)), tag);
     if (wants_alpha) sum.w += kept_share(words) * share;
   }
-  return Vec4(Vec3(sum) / total, sum.w);
+  Float corners = (catmull_rom(t.x, -1) + catmull_rom(t.x, 2)) * (catmull_rom(t.y, -1) + catmull_rom(t.y, 2));
+  return Vec4(Vec3(sum) * (1.0f / (1.0f - corners)), sum.w);
 }
 
-KERNEL void temporal_aa(IN(TemporalAaParams) p, Pixel at) {
+KERNEL void blend_frames(IN(TemporalAaParams) p, Pixel at, bool are_near) {
   Vec2 pixel = Vec2(Float(pixel_x(at)), Float(pixel_y(at)));
   Vec2 position = (pixel + p.first_pixel) * p.scale;
   Vec2 among_samples = position - p.view.first_sample;
   Int x = round_to_int(among_samples.x);
   Int y = round_to_int(among_samples.y);
   Vec2 offset = among_samples - Vec2(Float(x), Float(y));
-  Window window = window_at(p.radiance, at, x, y);
-  bool upscales = p.scale.y < 1.0f;
+  bool upscales = !are_near && p.scale.y < 1.0f;
+  Samples samples = Samples(window_at(p.radiance, at, upscales ? x : pixel_x(at), upscales ? y : pixel_y(at)), are_near);
 
-  Vec4 own = radiance_at(p, at, tap_of(p.radiance, at, window, 0, 0));
+  Vec4 own = radiance_at(p, at, samples, 0, 0);
   Vec4 low = to_differences(own);
   Vec4 high = low;
   Vec4 between = own * ((1.0f - abs(offset.x)) * (1.0f - abs(offset.y)));
   UNROLLED
   for (int i = 0; i < 9; ++i) {
     if (i == 4) continue;
-    Vec4 neighbour = radiance_at(p, at, tap_of(p.radiance, at, window, i % 3 - 1, i / 3 - 1));
+    Vec4 neighbour = radiance_at(p, at, samples, i % 3 - 1, i / 3 - 1);
     low = min(low, to_differences(neighbour));
     high = max(high, to_differences(neighbour));
     if (upscales)
@@ -99,10 +114,10 @@ KERNEL void temporal_aa(IN(TemporalAaParams) p, Pixel at) {
   Float kept = 0.0f;
   Bool moves = every_lane(false);
   if (bound(p.earlier)) {
-    Vec2 velocity = velocity_at(p, at, window, position, moves);
+    Vec2 velocity = velocity_at(p, at, samples, position, moves);
     Bool was_seen = is_in_view(pixel + velocity + p.first_pixel, p.first_pixel);
     Uint tag;
-    earlier = recall(p, at, select(was_seen, pixel + velocity, pixel), p.is_still != 0u || any_lane(low.w < high.w), tag);
+    earlier = recall(p, at, pixel + velocity, p.is_still != 0u || any_lane(low.w < high.w), tag);
     // Where nothing has changed there can be no ghost, and a detail that only some frames catch would flicker.
     if (p.is_still == 0u) earlier = from_differences(min(max(to_differences(earlier), low), high));
     kept = min(Float(Int(tag & ~kTagMoved)) * 0.5f, p.max_weight);
@@ -122,6 +137,14 @@ KERNEL void temporal_aa(IN(TemporalAaParams) p, Pixel at) {
   if (!bound(p.history)) return;
   Uint halves = Uint(clamp(round_to_int(2.0f * (kept + weight)), 1, 127));
   store_kept(p.history, at, Vec3(blended), blended.w, halves | flag_if(moves, kTagMoved));
+}
+
+KERNEL void temporal_aa(IN(TemporalAaParams) p, Pixel at) {
+  if (p.scale.y == 1.0f && is_well_inside(at)) {
+    blend_frames(p, at, true);
+  } else {
+    blend_frames(p, at, false);
+  }
 }
 
 KERNELS_END

@@ -26,12 +26,11 @@ struct Echo {
   Uint flags;
   Vec3 throughput;
   Vec3 radiance;
-  Float distance;  // to the first surface that stopped it
+  Float distance;  // to the first surface
   Float cone_width;
   Float cone_spread;
   Uint medium;
-  Float sky;  // its pixel's surroundings, for want of better
-  Uint bounced;
+  Float weight;  // of the ray among its lobe's, about 1
 };
 
 KERNEL Float lobe_spread(IN(TraceReflectionsParams) p, Float roughness) {
@@ -57,7 +56,7 @@ KERNEL Bool trace_reflections_begin(IN(TraceReflectionsParams) p, Pixel at, int 
   TracedGloss traced = traced_gloss(bsdf, p.gloss_falloff);
   lanes = lanes && max_component(refracts ? traced.refracted : traced.reflected) > 0.0f;
   if (p.sparse_turn >= 0) {
-    Bool is_plain_to_see = finish.roughness < 0.12f && mean(traced.reflected + traced.refracted) > mean(bsdf.diffuse);
+    Bool is_plain_to_see = finish.roughness < p.dense_roughness && mean(traced.reflected + traced.refracted) > mean(bsdf.diffuse);
     lanes = lanes && (is_plain_to_see || ((pixel_x(at) & 1) | ((pixel_y(at) & 1) << 1)) == p.sparse_turn);
   }
   if (!any_lane(lanes)) return lanes;
@@ -67,16 +66,11 @@ KERNEL Bool trace_reflections_begin(IN(TraceReflectionsParams) p, Pixel at, int 
                                      p.first_ray + sample_index / p.branches, p.sample_bits, p.seed);
   Vec3 direction = glossy_direction(bsdf, traced, footing.face_normal, random_pair(sequence, kPairPixel), every_lane(refracts));
   ray = Ray(leave_surface(footing, direction, every_lane(refracts)), direction, select(lanes, kEndless, 0.0f));
-  Surroundings near = open_surroundings();
-  if (bound(p.probes.light)) {
-    near = read_probes(p.probes, at, position * p.probes.scale, footing.point, footing.smooth_normal, Vec3(0.0f),
-                       footing.depth);
-  }
   echo = Echo(Uint(pixel_x(at) | (pixel_y(at) << 16)), sequence,
               refracts ? kEchoIsRefraction | kEchoTurned | kEchoInGlass : 0u, Vec3(1.0f), Vec3(0.0f), 0.0f,
               pixel_size(p.view, footing.depth) * p.footprint_scale,
-              p.view.size_growth * p.footprint_scale + lobe_spread(p, finish.roughness), kNoId, near.sky,
-              pack_radiance(near.bounced));
+              p.view.size_growth * p.footprint_scale + lobe_spread(p, finish.roughness), kNoId,
+              refracts ? Float(1.0f) : reflection_weight(bsdf, traced, direction));
   return lanes;
 }
 
@@ -91,12 +85,10 @@ KERNEL Vec2 echo_pair(IN(Echo) echo, uint pair) {
 }
 
 // What a white surface there reflects of all but the direct lights.
-KERNEL Vec3 ambient_at_hit(IN(TraceReflectionsParams) p, Pixel at, IN(Echo) echo, IN(Surface) surface, Float travelled,
-                           Bool lanes) {
+KERNEL Vec3 ambient_at_hit(IN(TraceReflectionsParams) p, Pixel at, IN(Echo) echo, IN(Surface) surface, IN(Arrival) arrival, Bool lanes) {
   IN(Footing) footing = surface.footing;
   Vec3 sky = environment_diffuse(p.lit.environment, surface.finish.normal);
-  Vec3 ambient = sky * echo.sky + unpack_radiance(echo.bounced);
-  if (!bound(p.probes.light)) return ambient;
+  if (!bound(p.probes.light)) return sky;
 
   Vec2 position = project(p.to_probes, footing.point);
   Bool is_shown = lanes && is_in_view(position, p.probes.view.first_sample);
@@ -108,8 +100,14 @@ KERNEL Vec3 ambient_at_hit(IN(TraceReflectionsParams) p, Pixel at, IN(Echo) echo
     trust = select(is_shown, saturate(near.likeness * 4.0f - 0.2f), 0.0f);
     shown = select(trust > 0.0f, max(sky * near.sky + near.bounced, 0.0f), shown);
   }
-  if (any_lane(lanes && trust < 1.0f)) {
-    ambient = cached_ambient(p.cache, at, footing.point, footing.face_normal, travelled, echo_pair(echo, kPairOpacity), ambient);
+  if (!any_lane(lanes && trust < 1.0f)) return shown;
+  Vec4 cached = cached_ambient(p.cache, at, arrival, echo_pair(echo, kPairOpacity));
+  Vec3 ambient = Vec3(cached);
+  if (any_lane(lanes && cached.w > 0.0f)) {
+    // Glass has no cells, nor has what no walk has reached. For want of better, they are lit as the pixel is.
+    Vec2 own = sample_position(p.view, Int(echo.pixel & 0xFFFFu), Int(echo.pixel >> 16)) * p.probes.scale;
+    Tap tap = tap_of(p.probes.light, at, bracket_at(p.probes.light, at, own - p.probes.view.first_sample + 0.5f).window, 0, 0);
+    ambient += max(sky * load(p.probes.light, at, kProbeSky, tap) + load3(p.probes.light, at, kProbeBounced, tap), 0.0f) * cached.w;
   }
   return mix(ambient, shown, trust);
 }
@@ -120,7 +118,7 @@ KERNEL Bool light_echo_hit(IN(TraceReflectionsParams) p, Pixel at, INOUT(Echo) e
   echo.cone_width += select(is_hit, echo.cone_spread * hit.distance, 0.0f);
   echo.distance = select(is_hit && echo.distance == 0.0f, hit.distance, echo.distance);
   Surface surface;
-  read_surface(p.lit.scene, -1.0f, hit, Gaze(ray.direction, echo.cone_width, kYellow), is_hit, surface);
+  read_surface(p.lit.scene, p.level_dither, hit, Gaze(ray.direction, echo.cone_width, kYellow), is_hit, surface);
   echo.medium = medium_before(surface, echo.medium);
   echo.throughput *= absorb(p.lit.scene, select(is_hit, echo.medium, kNoId), hit.distance);
   Float opacity = select(is_hit && !has_flag(surface.flags, kPartHiddenFromRays), surface.opacity, 0.0f);
@@ -150,7 +148,8 @@ KERNEL Bool light_echo_hit(IN(TraceReflectionsParams) p, Pixel at, INOUT(Echo) e
   // The branches that are not followed get the light that is all round.
   Vec3 rest = bsdf.diffuse + bsdf.sheen_albedo + bsdf.back_diffuse + glossy - select(reflects, reflected, Vec3(0.0f)) +
               select(refracts, Vec3(0.0f), split.through);
-  echo.radiance += select(is_lit, shown * rest * ambient_at_hit(p, at, echo, surface, hit.distance, is_lit), Vec3(0.0f));
+  Arrival arrival = Arrival(footing.point, footing.face_normal, ray.direction, hit.distance);
+  echo.radiance += select(is_lit, shown * rest * ambient_at_hit(p, at, echo, surface, arrival, is_lit), Vec3(0.0f));
 
   Bool turns = reflects || refracts;
   if (any_lane(turns)) {
@@ -192,10 +191,10 @@ KERNEL Bool trace_reflections_step(IN(TraceReflectionsParams) p, Pixel at, INOUT
     Int x = Int(echo.pixel & 0xFFFFu);
     Int y = Int(echo.pixel >> 16);
     Bool is_refraction = has_flag(echo.flags, kEchoIsRefraction);
-    add_at(ends && !is_refraction, p.echo, at, kEchoReflected, x, y, Vec4(echo.radiance, 1.0f));
+    add_at(ends && !is_refraction, p.echo, at, kEchoReflected, x, y, Vec4(echo.radiance, 1.0f) * echo.weight);
     add_at(ends && is_refraction, p.echo, at, kEchoRefracted, x, y, Vec4(echo.radiance, 1.0f));
     add_at(ends, p.echo, at, kEchoSky, x, y,
-           Vec4(sky, select(echo.distance > 0.0f, 1.0f / echo.distance, 0.0f), 0.0f, 0.0f));
+           Vec4(sky * echo.weight, select(echo.distance > 0.0f, 1.0f / echo.distance, 0.0f), 1.0f, 0.0f));
   }
   return is_kept;
 }

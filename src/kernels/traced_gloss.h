@@ -7,8 +7,8 @@
 
 KERNELS_BEGIN
 
-// It fades out below reflections.max_roughness, which is 5 over `falloff`.
-KERNEL Float traced_share(Float roughness, float falloff) { return saturate(5.0f - roughness * falloff); }
+// It fades out over a tenth more than reflections.max_roughness, which is 10 over `falloff`.
+KERNEL Float traced_share(Float roughness, float falloff) { return saturate(11.0f - roughness * falloff); }
 
 struct TracedGloss {
   Float gloss_share;
@@ -40,7 +40,7 @@ KERNEL Vec3 facet_for_ray(IN(Microfacets) m, IN(Vec3) to_eye, IN(Vec2) u) {
   return select(is_mirror, normalize(m.normal), sample_microfacet(m, to_eye, u));
 }
 
-// A ray that its microfacet sends to the wrong side is mirrored back, since the albedo has allowed for it.
+// A ray that its microfacet sends to the wrong side grazes the surface instead.
 KERNEL Vec3 glossy_direction(IN(Bsdf) b, IN(TracedGloss) t, IN(Vec3) face, IN(Vec2) u, Bool refracts) {
   Vec2 rest = u;
   Vec3 facet;
@@ -58,7 +58,16 @@ KERNEL Vec3 glossy_direction(IN(Bsdf) b, IN(TracedGloss) t, IN(Vec3) face, IN(Ve
         direction);
   }
   Vec3 side = select(refracts, -face, face);
-  return safe_normalize(direction + side * (2.0f * max(1e-3f - dot(direction, side), 0.0f)));
+  return safe_normalize(direction + side * max(1e-3f - dot(direction, side), 0.0f));
+}
+
+// Masking and Fresnel's term, over their mean. It is for weighing a lobe's rays against each other.
+KERNEL Float reflection_weight(IN(Bsdf) b, IN(TracedGloss) t, IN(Vec3) direction) {
+  Vec3 halfway = roughly_normalize(b.to_eye + direction);
+  Glint g = glint(b.gloss.surface, has_lobe(b.lobes, kLobeAnisotropy), b.to_eye, direction, halfway, 0.0f);
+  Float weight = mean(fresnel(b.gloss, dot(b.to_eye, halfway))) * g.value / max(g.density * mean(b.gloss.albedo), kTiny);
+  Bool is_plain = !b.is_solid && b.coat.albedo.x * t.coat_share == 0.0f;
+  return select(is_plain, clamp(weight, 0.01f, 4.0f), 1.0f);
 }
 
 struct Split {

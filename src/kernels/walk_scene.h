@@ -88,7 +88,7 @@ KERNEL Bool walk_scene_step(IN(WalkSceneParams) p, Pixel at, INOUT(Walk) walk, I
 
   Surface surface;
   Float travelled = length(ray.origin + ray.direction * hit.distance - walk.vertex);
-  read_surface(p.lit.scene, 0.0f, hit, Gaze(ray.direction, travelled * (0.25f * kCellAngle), kYellow), is_hit, surface);
+  read_surface(p.lit.scene, 0.0f, hit, Gaze(ray.direction, travelled * kBounceSpread, kYellow), is_hit, surface);
   Bsdf bsdf = unbending_bsdf(p.lit, surface, ray.direction);
   Bool is_begun = has_flag(walk.flags, kWalkBegun);
   Bool from_camera = !is_begun;
@@ -107,8 +107,9 @@ KERNEL Bool walk_scene_step(IN(WalkSceneParams) p, Pixel at, INOUT(Walk) walk, I
     found = glow_met(p.lit, Receiver(walk.vertex, unpack_direction(walk.normal)), ray.direction, hit, surface,
                      is_known && noted > 0);
   }
+  Arrival arrival = Arrival(footing.point, footing.face_normal, ray.direction, travelled);
   Bool is_last = stops && noted == p.max_bounces;
-  if (any_lane(is_last)) found += cached_radiance(p.cache, at, footing.point, footing.face_normal, travelled, is_last);
+  if (any_lane(is_last)) found += cached_radiance(p.cache, at, arrival, is_last);
   note(p, at, walk, stops && noted > 0, noted - 1, kTrailFound, pack_radiance(found));
   note(p, at, walk, stops && noted > 0, noted - 1, kTrailTint, pack_radiance(walk.tint));
 
@@ -124,8 +125,8 @@ KERNEL Bool walk_scene_step(IN(WalkSceneParams) p, Pixel at, INOUT(Walk) walk, I
   }
   Bool notes = stops && !is_last && is_begun;
   if (any_lane(notes)) {
-    note(p, at, walk, notes, noted, kTrailFine, fine_key(p.cache, footing.point, footing.face_normal, travelled));
-    note(p, at, walk, notes, noted, kTrailCoarse, coarse_key(p.cache, footing.point, footing.face_normal));
+    note(p, at, walk, notes, noted, kTrailFine, fine_key(p.cache, arrival));
+    note(p, at, walk, notes, noted, kTrailCoarse, coarse_key(p.cache, arrival));
     note(p, at, walk, notes && bounces, noted, kTrailAlbedo, pack_radiance(albedo * stopped_share));
     note(p, at, walk, notes && !is_known && max_component(surface.emission) > 0.0f, noted, kTrailEmission,
          pack_radiance(surface.emission));

@@ -53,9 +53,9 @@ class SunFinder {
     });
     const double power = luminance(vec3(irradiance));
     if (power <= kMinShareOfLight * power_) return std::nullopt;
+    // A disk as bright as the peak, since a faint halo does little to a shadow's edge. Lookups blur it by a texel.
+    const double squared_radius = power / (kPi * luminance(*peak)) + texel_angle_ * texel_angle_ / 4;
     for_each_within(centre, reach_, [&](vec3& texel, const dvec3&, double) { texel = glm::min(texel, level); });
-    // The mean of a disk's directions is short of 1 by a quarter of its squared radius. Lookups blur it by a texel.
-    const double squared_radius = 4 * std::max(1 - glm::length(moment) / power, 0.0) + texel_angle_ * texel_angle_ / 2;
     return MapSun{glm::normalize(moment), irradiance, std::sqrt(squared_radius)};
   }
 

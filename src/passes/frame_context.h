@@ -60,7 +60,7 @@ struct FrameSetup {
   }
   /// See traced_share.
   [[nodiscard]] float gloss_falloff() const {
-    return has_reflections() ? static_cast<float>(5 / settings.max_roughness) : 0;
+    return has_reflections() ? static_cast<float>(10 / settings.max_roughness) : 0;
   }
   [[nodiscard]] LitScene lit_scene() const {
     return {scene.data(), environment, tables, lights, glow, has_shadows() ? 1U : 0U, scene.has_lobe(kLobeGlass) ? 1U : 0U};

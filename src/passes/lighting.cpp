@@ -81,6 +81,7 @@ void denoise_visibility(Graph& graph, const FrameContext& frame, ImageId motion,
       .previous = frame.previous_camera(),
       // The error of stratified samples of a step falls with about this power of their number.
       .max_change = 2 * std::pow(static_cast<float>(frame.samples), -0.67F),
+      .per_penumbra = 0.4F / std::min(std::cbrt(static_cast<float>(frame.samples)), 2.5F),
       .guide = pass.read_around(sums.guide),
       .direct = pass.read_around(direct),
       .ambient = pass.read_around(ambient),
@@ -122,6 +123,7 @@ void light(Graph& graph, const FrameContext& frame, const Sample& sample, const 
            const Indirect& indirect, ImageId& clearness, SumImages& sums) {
   const ImageId shadows = trace_shadows(graph, frame, sample, gbuffer);
   const ImageId openness = trace_occlusion(graph, frame, sample, gbuffer);
+  const ImageId surroundings = upsample_probes(graph, frame, sample, gbuffer.packed, indirect.probes);
   const ImageId echo = trace_reflections(graph, frame, sample, gbuffer, indirect);
   PassBuilder pass = graph.add_pass("lighting");
   const ShadeParams params{
@@ -129,7 +131,6 @@ void light(Graph& graph, const FrameContext& frame, const Sample& sample, const 
       .lights = frame.lights,
       .environment = frame.environment,
       .tables = frame.tables,
-      .probes = indirect.probes.read(pass),
       .gloss_falloff = frame.gloss_falloff(),
       .weight = 1.0F / static_cast<float>(frame.samples),
       .is_alone = sums.has_one_layer ? 1U : 0U,
@@ -139,6 +140,7 @@ void light(Graph& graph, const FrameContext& frame, const Sample& sample, const 
       .openness = pass.read(openness),
       .opacity = pass.read(gbuffer.opacity),
       .clearness = gbuffer.opacity ? pass.modify(clearness) : pass.read(clearness),
+      .surroundings = pass.read(surroundings),
       .echo = pass.read(echo),
       .sums = use_sums(pass, frame, sums),
   };

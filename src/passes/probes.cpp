@@ -1,4 +1,5 @@
 #include "passes/probes.h"
+#include "passes/knob.h"
 
 #include "passes/motion.h"
 
@@ -7,7 +8,6 @@ namespace {
 
 // From this many pixels a realtime frame has a probe for every 4x4, and not for every 2x2.
 constexpr double kPixelsForSparse = 400e3;
-constexpr int kRealtimeRays = 120'000;
 constexpr int kColdRays = 4;  // times as many, in a frame that has no history
 constexpr float kContactFrames = 0.5F;  // of the memory
 
@@ -23,13 +23,12 @@ struct Round {
 std::vector<Round> plan_rounds(const FrameContext& frame, const FrameContext& probes) {
   const double area = pixels_of(frame) / pixels_of(probes);
   if (frame.history != nullptr) {
-    const int rays = std::clamp(static_cast<int>(kRealtimeRays / pixels_of(probes)), 1, area > 8 ? 2 : 1);
-    return {{rays * frame.samples * (frame.continuity.memory < 1 ? kColdRays : 1), 4}};
+    return {{frame.samples * (frame.continuity.memory < 1 ? kColdRays : 1), int(knob("RF", 3))}};
   }
   if (frame.samples < 4) return {{4 * frame.samples, 3}};
-  const int unit = static_cast<int>(std::ceil(frame.samples * std::min(area, 4.0) / 8));
-  const float max_error = 0.1F / std::sqrt(static_cast<float>(frame.samples));
-  return {{unit, 3}, {3 * unit, 3, max_error}, {8 * unit, 3, max_error}};
+  const int first = frame.samples / (area > 2 ? 2 : 4);
+  const float max_error = knob("ERR", 0.1) / std::sqrt(static_cast<float>(frame.samples));
+  return {{first, 3}, {first * int(area > 2 ? knob("R3", 6) : knob("R3", 3)), int(knob("HF", 3)), max_error}};
 }
 
 class Gatherer {
@@ -62,7 +61,7 @@ class Gatherer {
     const bool is_timely = frame_.history != nullptr;
     pass.run(ResolveProbesParams{.view = view_,
                                  .recent_count = is_timely ? (2 * kRecentFrames - 1) * static_cast<float>(round.rays) : 0,
-                                 .contact_doubt = frame_.denoises() ? 12.0F : 0.0F,
+                                 .contact_doubt = frame_.denoises() ? knob("DOUBT", 12) : 0.0F,
                                  .surfaces = pass.read_around(surfaces_),
                                  .means = pass.read_around(means.current),
                                  .filtered = pass.read_around(filtered),
@@ -98,9 +97,9 @@ class Gatherer {
     PassBuilder pass = graph_.add_pass("occlusion");
     pass.trace(frame_.scene.rays(), TraceContactParams{.view = view_,
                                                        .sampling = sampling,
-                                                       .ray_count = round.rays,
+                                                       .ray_count = std::max(round.rays / 4, 1),
                                                        .radius = static_cast<float>(radius.value_or(0)),
-                                                       .radius_probes = radius ? 0 : static_cast<float>(1 << round.filters),
+                                                       .radius_probes = radius ? 0 : knob("CR", 1) * static_cast<float>(1 << round.filters),
                                                        .surfaces = pass.read(surfaces_),
                                                        .round = pass.read(plan),
                                                        .means = pass.modify(means)});
@@ -111,9 +110,9 @@ class Gatherer {
     ImageId filtered;
     PassBuilder pass = graph_.add_pass("gi_denoise");
     pass.run(FilterProbesParams{.view = view_,
-                                .spacing = 1 << level,
-                                .sharpness = level == 0 ? 0.01F : 0.08F,
-                                .per_enough = 1.0F / static_cast<float>(40 << level),
+                                .spacing = int(std::lround(std::pow(knob("BASE", frame_.history != nullptr ? 2.3 : 2), level))),
+                                .sharpness = level == 0 ? knob("S0", 0.05) : knob("S1", 0.25),
+                                .tolerance = knob("TOL", 1) * (0.5F + 0.5F * float(1 << level)), .per_turn = knob("TURN", 6) * std::pow(knob("TURNG", 1.7), float(level)), .per_enough = 1.0F / (knob("EN", 40) * static_cast<float>(1 << level)),
                                 .surfaces = pass.read_around(surfaces_),
                                 .means = pass.read_around(means),
                                 .filtered = pass.create(filtered, kMeanChannels)});
@@ -141,7 +140,7 @@ bool samples_emission(const MaterialTable& materials, const vec3& mean_environme
 double probe_scale(const FrameContext& frame) {
   if (frame.history != nullptr) return pixels_of(frame) < kPixelsForSparse ? 0.5 : 0.25;
   constexpr int kSamplesForDense = 64;
-  return frame.samples >= kSamplesForDense ? 1 : 0.5;
+  return frame.samples >= kSamplesForDense || (frame.samples >= 4 && pixels_of(frame) < knob("DENSE", 600e3)) ? 1 : 0.5;
 }
 
 Probes gather_light(Graph& graph, const FrameContext& frame, const FrameContext& probes, const LitCache& cache) {
@@ -163,6 +162,15 @@ Probes gather_light(Graph& graph, const FrameContext& frame, const FrameContext&
     gatherer.run(round, std::exchange(traced, (traced + round.rays) % (1 << 30)), means, light);
   }
   return {{probes.view(), scale}, probes.camera.project(dmat4(1)), light.current};
+}
+
+ImageId upsample_probes(Graph& graph, const FrameContext& frame, const Sample& sample, ImageId gbuffer, const Probes& probes) {
+  ImageId surroundings;
+  if (!probes.light) return surroundings;
+  PassBuilder pass = graph.add_pass("gi_upsample");
+  pass.run(UpsampleProbesParams{frame.view(sample.jitter), probes.read(pass), pass.read(gbuffer),
+                                pass.create(surroundings, kSurroundingsChannels)});
+  return surroundings;
 }
 
 }  // namespace svetlo

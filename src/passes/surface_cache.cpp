@@ -1,4 +1,5 @@
 #include "passes/surface_cache.h"
+#include "passes/knob.h"
 
 #include <bit>
 
@@ -7,7 +8,7 @@ namespace {
 
 // A tile of walks is a task, so a wide, low picture of them shares out well.
 constexpr int kWalkRows = 8;
-constexpr int kMinWalks = 2048;
+constexpr int kMinWalks = 4096;
 constexpr int kMaxRealtimeWalks = 8192;
 constexpr int kMaxWalks = 1 << 17;
 constexpr int kSlotRow = 256;
@@ -27,19 +28,19 @@ std::vector<Round> plan_rounds(const FrameContext& frame, int walks) {
   const float memory = frame.continuity.memory;
   if (frame.history == nullptr) return {{walks / 2, 6, 0}, {walks / 2, 5, 0.1F}, {walks, 4, 0.5F}};
   if (memory < 1) return {{walks, 6, memory / 8}, {walks, 4, 0.2F}};
-  return {{walks, 3, memory / (memory + 3)}};
+  return {{memory > knob("SETTLED", 12) ? walks / 2 : walks, 3, memory / (memory + knob("FORGET", 2))}};
 }
 
 int choose_walks(const FrameContext& frame) {
   const double pixels = 1.0 * frame.size().width * frame.size().height;
-  const double wanted = frame.history != nullptr ? std::min<double>(pixels / 64, kMaxRealtimeWalks)
-                                                 : std::min<double>(std::sqrt(pixels) * frame.samples * 2, kMaxWalks);
+  const double wanted = frame.history != nullptr ? std::min<double>(pixels / knob("RW", 16), kMaxRealtimeWalks)
+                                                 : std::min<double>(std::sqrt(pixels) * frame.samples * knob("HW", 16), kMaxWalks);
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max<double>(wanted, kMinWalks))));
 }
 
 SurfaceCache lay_out(const FrameContext& frame, int walks, Size slots) {
   const View view = frame.view();
-  const double coarseness = std::sqrt(1.0 * kMaxRealtimeWalks / std::min(walks, 4 * kMaxRealtimeWalks));
+  const double coarseness = knob("CELL", 0.5) * std::sqrt(1.0 * kMaxRealtimeWalks / std::min(walks, 4 * kMaxRealtimeWalks));
   const double pixels = std::sqrt(0.6 * frame.size().width * frame.size().height) / kCellsAcrossView * coarseness;
   const double diameter = frame.scene.geometry().diameter();
   return {.eye = view.origin.centre,
@@ -48,6 +49,8 @@ SurfaceCache lay_out(const FrameContext& frame, int walks, Size slots) {
           .min_size = static_cast<float>(diameter * 1e-6),
           .max_size = static_cast<float>(diameter / kCellsAcrossScene * coarseness),
           .min_growth = static_cast<float>(view.size_growth * pixels / 16),
+          .cell_angle = knob("ANGLE", 0.06),
+          .coarseness = knob("COARSE", 4),
           .slot_mask = static_cast<uint>(slots.width * slots.height - 1)};
 }
 
@@ -108,7 +111,7 @@ class CacheUpdate {
 
 LitCache update_cache(Graph& graph, const FrameContext& frame, Device& device, CacheMemory& spare) {
   const int walks = choose_walks(frame);
-  const Size slots{kSlotRow, kSlots / kSlotRow * std::min(walks, 2 * kMaxRealtimeWalks) / kMaxRealtimeWalks};
+  const Size slots{kSlotRow, int(knob("SLOTS", 2)) * kSlots / kSlotRow * std::min(walks, 2 * kMaxRealtimeWalks) / kMaxRealtimeWalks};
   CacheMemory& memory = frame.history != nullptr ? frame.history->cache : spare;
   const bool is_new = memory.size != slots;
   if (is_new) {

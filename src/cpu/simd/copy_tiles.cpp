@@ -20,8 +20,15 @@ SIMD_INLINE void transpose_strip(const uint32_t* strip, uint32_t (&rows)[kStripR
 
 void stream_tile(const Tile& tile, const ImageView& from, const ImageView& to, int channels, bool edges_only) {
   constexpr int kStrips = kTileSide / kStripRows;
+  // A small picture's planes are worth keeping in the last cache.
+  constexpr int kMaxCachedPixels = 1 << 18;
+  const bool is_cached = tile.picture.x * tile.picture.y <= kMaxCachedPixels;
   for (int channel = 0; channel < channels; ++channel) {
     for (int strip = 0; strip * kStripRows < tile.size.y; ++strip) {
+      if (is_cached) {
+        std::memcpy(to.column(0, strip, channel), from.column(0, strip, channel), sizeof(uint32_t) * kTileSide * kStripRows);
+        continue;
+      }
       const int step = edges_only && strip > 0 && strip < kStrips - 1 ? kTileSide - 4 : 4;
       for (int x = 0; x < kTileSide; x += step) {
         for (int i = 0; i < 4 * kStripRows; i += kLanes) {

@@ -20,15 +20,12 @@ void stream_tile(const Tile& tile, const ImageView& from, const ImageView& to, i
 bool is_constant(const Tile& tile, const ImageView& image, uint32_t mask);
 void run(const ReadBackParams& params, const Tile& tile, Worker& worker);
 
-#define PATH_KERNEL(kernel, Params, ...) void run(const Params& params, const Tile& tile, Worker& worker);
-#include "kernels/kernels.def"
-
 SIMD_END
 
-SIMD_BEGIN_IN(paired)
+// Whether on one register or two.
+SIMD_BEGIN_IN(runners)
 
 #define ANY_KERNEL(kernel, Params) void run(const Params& params, const Tile& tile, Worker& worker);
-#define PATH_KERNEL(...)
 #include "kernels/kernels.def"
 
 SIMD_END

@@ -4,7 +4,7 @@
 #include "kernels/trace_reflections.h"
 #include "kernels/walk_scene.h"
 
-SIMD_BEGIN
+SIMD_BEGIN_IN(runners)
 
 RUN_PATH_KERNEL(trace_paths, TracePathsParams, Path, kFromCamera)
 RUN_PATH_KERNEL(walk_scene, WalkSceneParams, Walk, kFromAnywhere)

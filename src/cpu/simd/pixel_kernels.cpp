@@ -8,6 +8,8 @@
 #include "kernels/deposit_light.h"
 #include "kernels/develop_film.h"
 #include "kernels/fill.h"
+#include "kernels/denoise.h"
+#include "kernels/pack_noisy.h"
 #include "kernels/filter_still.h"
 #include "kernels/integrate_albedo.h"
 #include "kernels/judge_pixels.h"
@@ -19,11 +21,13 @@
 #include "kernels/tone_map.h"
 #include "kernels/upload.h"
 
-SIMD_BEGIN
+SIMD_BEGIN_IN(runners)
 
 RUN_PIXEL_KERNEL(add_ground, AddGroundParams)
 RUN_PIXEL_KERNEL(prefilter_environment, PrefilterEnvironmentParams)
 RUN_PIXEL_KERNEL(integrate_albedo, IntegrateAlbedoParams)
+RUN_PIXEL_KERNEL(pack_noisy, PackNoisyParams)
+RUN_PIXEL_KERNEL(denoise, DenoiseParams)
 RUN_PIXEL_KERNEL(fill, FillParams)
 RUN_PIXEL_KERNEL(add_background, AddBackgroundParams)
 RUN_PIXEL_KERNEL(tone_map, ToneMapParams)

@@ -6,7 +6,7 @@
 #include "kernels/place_probes.h"
 #include "kernels/trace_contact.h"
 
-SIMD_BEGIN
+SIMD_BEGIN_IN(runners)
 
 RUN_TRACED_KERNEL(place_probes, PlaceProbesParams, ProbeSearch, kClosestHit, kCoherent)
 RUN_TRACED_KERNEL(gather_light, GatherLightParams, Gathering, kClosestHit, kScattered)

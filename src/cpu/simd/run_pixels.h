@@ -2,17 +2,34 @@
 #pragma once
 
 #include "cpu/simd/entry_points.h"
+#include "cpu/simd/image_access.h"
 
 SIMD_BEGIN
 
+// A tile's strips are too short for the processor to see them coming. The last ones fetch for the next tile.
+SIMD_INLINE void prefetch_ahead(const Tile& tile, int x, int strip) {
+  constexpr int kStrips = kTileSide / kStripRows;
+  constexpr int kLineWords = 16;
+  const int ahead = strip + 2;
+  if (x * kStripRows % kLineWords != 0) return;
+  const uint32_t* const* planes = tile.far_planes.data();
+  const ptrdiff_t offset = ahead % kStrips * tile.far_strip_stride + (ahead / kStrips * kTileSide + x) * kStripRows;
+  for (size_t i = 0; i < tile.far_planes.size(); ++i) {
+    for (int word = 0; word < kLanes; word += kLineWords) __builtin_prefetch(planes[i] + offset + word, 0, 2);
+  }
+}
+
 // The copies tell the compiler that no store to an image changes the parameters.
-#define RUN_PIXEL_KERNEL(kernel, Params)                                                                           \
-  void run(const Params& params, const Tile& tile, Worker& /*worker*/) {                                       \
-    const Params own_params = params;                                                                          \
-    const Tile own_tile = tile;                                                                                \
-    for (int strip = 0; strip * kStripRows < own_tile.size.y; ++strip) {                                       \
-      for (int x = 0; x < own_tile.size.x; x += kBlockColumns) kernel(own_params, Pixel{&own_tile, x, strip}); \
-    }                                                                                                          \
+#define RUN_PIXEL_KERNEL(kernel, Params)                                 \
+  void run(const Params& params, const Tile& tile, Worker& /*worker*/) { \
+    const Params own_params = params;                                    \
+    const Tile own_tile = tile;                                          \
+    for (int strip = 0; strip * kStripRows < own_tile.size.y; ++strip) { \
+      for (int x = 0; x < own_tile.size.x; x += kBlockColumns) {         \
+        prefetch_ahead(own_tile, x, strip);                              \
+        kernel(own_params, Pixel{&own_tile, x, strip});                  \
+      }                                                                  \
+    }                                                                    \
   }
 
 SIMD_END

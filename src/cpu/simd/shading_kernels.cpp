@@ -5,7 +5,7 @@
 #include "kernels/shade.h"
 #include "kernels/shade_layered.h"
 
-SIMD_BEGIN
+SIMD_BEGIN_IN(runners)
 
 RUN_PIXEL_KERNEL(shade, ShadeParams)
 RUN_PIXEL_KERNEL(shade_layered, ShadeLayeredParams)

@@ -143,6 +143,9 @@ SIMD_INLINE void run_tile(const Params params, const Tile tile, Worker& worker) 
 }
 
 }  // namespace
+SIMD_END
+
+SIMD_BEGIN_IN(runners)
 
 #define SURFACE_KERNEL(kernel, Params) \
   void run(const Params& params, const Tile& tile, Worker& worker) { run_tile<kernel>(params, tile, worker); }

@@ -9,7 +9,7 @@
 #include "kernels/trace_shadows.h"
 #include "kernels/trace_whitted.h"
 
-SIMD_BEGIN
+SIMD_BEGIN_IN(runners)
 
 RUN_TRACED_KERNEL(cast_rays, CastRaysParams, int, kClosestHit, kScattered)
 RUN_TRACED_KERNEL(cast_shadows, CastShadowsParams, int, kAnyHit, kScattered)

@@ -8,7 +8,7 @@
 
 SIMD_BEGIN
 
-/// A pixel for each lane, and those from one before it to two after it. Beyond the image they repeat its edge.
+/// A pixel for each lane, and those up to two away. Beyond the image they repeat its edge.
 struct Window {
   Int x;
   Int y;
@@ -23,7 +23,7 @@ SIMD_INLINE Window window_at(Image image, Pixel at, Int x, Int y) {
   Window window{x, y, true, {}, {}};
   for (int i = 0; i < kRegisters; ++i) {
     const ivec2 corner(native::GetLane(register_of(x.v, i)), native::GetLane(register_of(y.v, i)));
-    window.is_compact &= corner.x >= 1 && corner.y >= 1 && corner.x <= size.x - kColumns - 2 &&
+    window.is_compact &= corner.x >= 2 && corner.y >= 2 && corner.x <= size.x - kColumns - 2 &&
                          corner.y <= size.y - kStripRows - 2;
     window.corners[i] = corner - at.tile->origin;
   }

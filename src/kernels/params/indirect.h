@@ -26,6 +26,8 @@ struct SurfaceCache {
   float min_size;
   float max_size;
   float min_growth;  // holds even beyond max_size, for a floor that runs to the horizon
+  float cell_angle;  // far along a ray, cells are larger: they look this wide from its origin
+  float coarseness;  // of the cells that stand in for missing ones
   uint slot_mask;
   Image records;  // optional
 };
@@ -176,6 +178,8 @@ struct FilterProbesParams {
   View view;
   int spacing;
   float sharpness;  // how strongly a difference in light, measured by its noise, keeps neighbours apart
+  float tolerance;  // off the plane, in widths of a probe
+  float per_turn;   // 1 over what the cosine between normals may lack
   float per_enough;  // 1 over the rays that leave a probe with no need of unlike neighbours
   Image surfaces;
   Image means;
@@ -192,6 +196,13 @@ struct ResolveProbesParams {
   Image light;
 };
 
+struct UpsampleProbesParams {
+  View view;
+  ProbeGrid probes;
+  Image gbuffer;
+  Image surroundings;
+};
+
 struct TraceReflectionsParams {
   LitScene lit;
   EnvironmentData background;  // with its suns, which no highlight stands for behind glass
@@ -203,7 +214,9 @@ struct TraceReflectionsParams {
   float footprint_scale;
   int max_bounces;
   int branches;     // 2 if there may be refraction
-  int sparse_turn;  // which pixel of each four gets a ray unless it is a mirror; -1: all do
+  int sparse_turn;  // which pixel of each four gets a ray; -1: all do
+  float level_dither;
+  float dense_roughness;  // so do all smoother ones that reflect more than they scatter
   int sample_bits;
   int first_ray;
   uint seed;
@@ -219,7 +232,7 @@ struct TraceReflectionsParams {
 const int kGlossyWeight = 0;  // what the surface makes of the light
 const int kGlossySky = 1;     // that times the prefiltered environment
 const int kGlossyFound = 2;   // the light from the scene
-const int kGlossyRays = 3;    // the sky's share 8, the share that was traced 8, and the distance 16
+const int kGlossyRays = 3;    // the sky's share 8, half the root of the rays' weight 8, 1 over the distance 16
 const int kGlossyLobe = 4;    // normal 12:12, roughness 8
 const int kGlossyDepth = 5;
 const int kGlossyChannels = 6;
@@ -238,8 +251,8 @@ struct AccumulateReflectionsParams {
   Projection previous;
   float max_frames;
   float haste;  // how soon earlier frames that disagree are dropped
-  int reach;
-  uint padding;
+  int sparse_turn;  // as the rays had it, if they had one turn only
+  float blur_share;
   Image glossy;
   Image motion;  // this and the next are optional
   Image earlier;
@@ -249,6 +262,8 @@ struct AccumulateReflectionsParams {
 struct FilterReflectionsParams {
   View view;
   int spacing;
+  float blur_share;  // of the lobe's own width
+  float sharpness;
   Image glossy;
   Image reflected;
   Image filtered;  // one of these two

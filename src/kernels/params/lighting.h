@@ -172,10 +172,13 @@ struct ProbeGrid {
   uint padding;
 };
 
+// The same at a pixel, without the first two channels and the last three.
+const int kSurroundingsChannels = 6;
+
 // Sums over a pixel's reflection rays, in groups of four. They are defined where `may_be_traced`.
-const int kEchoReflected = 0;  // the light from the scene, and the number of rays
+const int kEchoReflected = 0;  // the light from the scene, and the rays' weights
 const int kEchoRefracted = 4;
-const int kEchoSky = 8;  // the share of reflections that went straight to the sky; 1 over the distance
+const int kEchoSky = 8;  // the share of reflections that went straight to the sky; 1 over the distance; the rays
 const int kEchoChannels = 12;
 
 // Running sums of the reflections, defined where the first is not 0.
@@ -212,20 +215,21 @@ struct ShadeParams {
   Lights lights;
   EnvironmentData environment;
   AlbedoTables tables;
-  ProbeGrid probes;
   float gloss_falloff;
   float weight;
   // The frame's only layer of its only sample. It sets the sums instead of adding to them, and `direct` and `ambient`
   // in their noisy form.
   uint is_alone;
   Image gbuffer;
-  Image emission;  // this and the next five are optional
+  Image emission;  // this and the next six are optional
   Image shadows;
   Image openness;
   Image opacity;
   Image clearness;
+  Image surroundings;
   Image echo;
   Sums sums;
+  uint padding;
 };
 
 // For a scene with any lobes, so that others pay nothing for them.

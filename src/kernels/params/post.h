@@ -21,6 +21,8 @@ struct DenoiseParams {
   View view;
   Projection previous;
   float max_change;  // of visibility: a few times its sampling error, so that more samples converge to no change
+  float per_penumbra;  // 1 over the width, in pixels, from which a shadow's edge is filtered in full
+  uint padding;
   Image guide;
   Image direct;  // these five are optional
   Image ambient;
