@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,8 @@
 
 namespace svetlo {
 
+inline constexpr double kMaxSeconds = 1e9;
+
 /// Everything about one frame but the scene.
 struct Shot {
   Camera camera;
@@ -24,6 +27,10 @@ struct Shot {
   Settings settings;
   /// In realtime, use nothing of earlier frames. A big jump of the camera or a change of scene implies it.
   bool cut = false;
+  /// The one of `SceneInfo::clips` that plays. Another time costs only what moves; another clip prepares the geometry
+  /// again.
+  std::optional<size_t> clip;
+  double time = 0;  ///< seconds; a clip holds its first pose before it starts and its last after it ends
   /// Once this is true, the path tracer takes no more samples, and gives the picture so far. A signal handler may set
   /// it.
   const std::atomic<bool>* interrupt = nullptr;
@@ -68,6 +75,9 @@ class Renderer {
 
   /// Decodes and builds what the shot needs, which `render` would otherwise do on first use.
   void prepare(const Scene& scene, const Shot& shot);
+
+  /// The stops that automatic exposure would choose, without rendering the frame; none if it shows nothing.
+  std::optional<double> meter(const Scene& scene, Shot shot);
 
   Frame render(const Scene& scene, const Shot& shot) { return start(scene, shot).finish(); }
   /// Starting the next frame before finishing this one lets a GPU render the one while the other is read back.

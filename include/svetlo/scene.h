@@ -32,7 +32,7 @@ struct SceneInfo {
   size_t meshes = 0;
   size_t textures = 0;
   size_t lights = 0;
-  std::optional<Bounds> bounds;  ///< none if there are no triangles
+  std::optional<Bounds> bounds;  ///< at rest; none if no triangle is visible
   std::vector<std::string> instances;
   std::vector<uint32_t> labels;  ///< for each instance; 0 if it has none
   std::vector<std::string> materials;
@@ -51,6 +51,10 @@ class Scene {
       : model_(std::move(model)), setup_(std::move(setup)) {}
 
   [[nodiscard]] SceneInfo info() const;
+  /// A clip's place among those of `info`, by its name or index. Throws a usage `Error` if there is none.
+  [[nodiscard]] size_t find_clip(const std::string& key) const;
+  /// The cameras of `info`, where a clip has them at some time.
+  [[nodiscard]] std::vector<Camera> cameras_at(std::optional<size_t> clip, double time) const;
   /// What the file holds that pictures will not show.
   [[nodiscard]] std::span<const std::string> warnings() const;
   [[nodiscard]] const std::shared_ptr<const Model>& model() const { return model_; }

@@ -1,30 +1,71 @@
 #include "api/prepared_scene.h"
 
+#include <algorithm>
+
 #include "api/shot_plan.h"
-#include "passes/lights.h"
+#include "core/stopwatch.h"
 
 namespace svetlo {
 
 void PreparedScene::prepare(const Scene& scene, const Shot& shot, const std::function<void()>& meanwhile) {
-  if (!resources_ || resources_->model() != scene.model()) {
-    resources_.emplace(scene.model(), device_);
-    lights_.reset();
-    change_ = {.is_replaced = true, .has_moved = true, .has_changed = true};
-  }
+  const Stopwatch stopwatch;
+  const bool is_posed = pose(scene, shot);
+  const bool may_refit = shot.settings.quality == Settings::Quality::kRealtime;
   pool_.run_together({[&] { resources_->require_materials(choose_detail(shot), pool_); }, meanwhile,
-                      [&] { resources_->require_geometry(choose_bvh(shot, *scene.model()), pool_); }});
-  if (!wants_light(shot)) return;
-  if (!lights_ || lights_->lamp_radius != shot.settings.lamp_radius) {
-    lights_ = {shot.settings.lamp_radius,
-               pack_lights(*scene.model(), resources_->geometry(), shot.settings.lamp_radius)};
-    emitters_.reset();
+                      [&] { resources_->require_geometry(choose_bvh(shot, *scene.model()), pool_, may_refit); }});
+  if (wants_light(shot) && (are_lights_stale_ || lamp_radius_ != shot.settings.lamp_radius)) {
+    std::vector<LightData> lights =
+        packer_.pack(resources_->pose().lights(), resources_->geometry(), shot.settings.lamp_radius);
+    const auto same = [](const LightData& a, const LightData& b) {
+      return std::ranges::equal(std::as_bytes(std::span(&a, 1)), std::as_bytes(std::span(&b, 1)));
+    };
+    if (!std::ranges::equal(lights, lights_, same)) emitters_.reset();
+    lights_ = std::move(lights);
+    lamp_radius_ = shot.settings.lamp_radius;
+    are_lights_stale_ = false;
   }
+  if (is_posed) change_.ms += stopwatch.ms();
 }
 
-SceneChange PreparedScene::begin_frame() { return std::exchange(change_, {}); }
+bool PreparedScene::pose(const Scene& scene, const Shot& shot) {
+  check_range(shot.time, -kMaxSeconds, kMaxSeconds, "the time");
+  const bool is_new = !resources_ || resources_->model() != scene.model();
+  if (is_new || resources_->pose().clip() != shot.clip) {
+    emitters_.reset();
+    if (is_new) resources_.emplace(scene.model(), device_, shot.clip, shot.time);
+    if (!is_new) resources_->set_clip(shot.clip, shot.time);
+    packer_ = {};
+    are_lights_stale_ = true;
+    change_ = {.is_replaced = true, .has_moved = true, .has_changed = true};
+    return false;
+  }
+  PoseChange change;
+  try {
+    change = resources_->seek(shot.time, pool_);
+  } catch (...) {
+    resources_.reset();  // it is in neither pose
+    throw;
+  }
+  const bool has_moved = !change.instances.empty() || !change.deformations.empty();
+  if (emitters_ && emitters_->are_outdated_by(change, *resources_)) emitters_.reset();
+  are_lights_stale_ |= change.has_lights || has_moved;
+  change_.has_changed |= change.has_lights || !change.materials.empty();
+  return has_moved || change.has_lights || !change.materials.empty();
+}
+
+SceneChange PreparedScene::begin_frame() {
+  const Stopwatch stopwatch;
+  change_.has_moved |= resources_->close_frame(pool_);
+  change_.has_changed |= change_.has_moved;
+  if (change_.ms > 0) change_.ms += stopwatch.ms();
+  return std::exchange(change_, {});
+}
 
 const Emitters& PreparedScene::emitters() {
-  if (!emitters_) emitters_.emplace(*resources_, lights_->list, device_);
+  if (emitters_) return *emitters_;
+  const Stopwatch stopwatch;
+  emitters_.emplace(*resources_, lights_, device_);
+  if (change_.ms > 0) change_.ms += stopwatch.ms();
   return *emitters_;
 }
 

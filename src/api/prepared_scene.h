@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "passes/emitters.h"
+#include "passes/lights.h"
 #include "svetlo/renderer.h"
 
 namespace svetlo {
@@ -32,19 +33,20 @@ class PreparedScene {
   [[nodiscard]] const SceneResources& resources() const { return *resources_; }
 
   /// These two are for a shot that wants light. What they return lasts until the next `prepare`.
-  [[nodiscard]] const std::vector<LightData>& lights() const { return lights_->list; }
+  [[nodiscard]] const std::vector<LightData>& lights() const { return lights_; }
   const Emitters& emitters();
 
  private:
-  struct PackedLights {
-    std::optional<double> lamp_radius;
-    std::vector<LightData> list;
-  };
+  /// Returns whether a step in time changed anything.
+  bool pose(const Scene& scene, const Shot& shot);
 
   Device& device_;
   ThreadPool& pool_;
   std::optional<SceneResources> resources_;
-  std::optional<PackedLights> lights_;
+  LightPacker packer_;
+  std::vector<LightData> lights_;
+  std::optional<double> lamp_radius_;
+  bool are_lights_stale_ = true;
   std::optional<Emitters> emitters_;
   SceneChange change_;
 };

@@ -61,6 +61,11 @@ void Renderer::prepare(const Scene& scene, const Shot& shot) {
   state_->on_device(shot, [&](DeviceRenderer& renderer) { renderer.prepare(scene, shot); });
 }
 
+std::optional<double> Renderer::meter(const Scene& scene, Shot shot) {
+  shot.aovs = {Aov::kColor};
+  return state_->on_device(shot, [&](DeviceRenderer& renderer) { return renderer.meter(scene, shot); });
+}
+
 PendingFrame Renderer::start(const Scene& scene, const Shot& shot) {
   return state_->on_device(shot, [&](DeviceRenderer& renderer) { return renderer.start(scene, shot); });
 }

@@ -38,6 +38,12 @@ Scene Scene::built_in() { return Scene(std::make_shared<const Model>(make_still_
 
 std::span<const std::string> Scene::warnings() const { return model_->warnings; }
 
+size_t Scene::find_clip(const std::string& key) const { return svetlo::find_clip(*model_, key); }
+
+std::vector<Camera> Scene::cameras_at(std::optional<size_t> clip, double time) const {
+  return Pose(*model_, clip, time).cameras();
+}
+
 SceneInfo Scene::info() const {
   const Model& model = *model_;
   SceneInfo info{.meshes = model.meshes.size(),

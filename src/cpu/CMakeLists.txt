@@ -24,7 +24,7 @@ set(name_SSE4 sse4)
 set(name_NEON neon)
 
 add_library(svetlo_cpu STATIC backend.cpp binning.cpp bvh.cpp cpu_device.cpp executor.cpp sah_tree.cpp texture_store.cpp)
-target_sources(svetlo_cpu PRIVATE bvh_records.cpp refit.cpp sah_split.cpp)
+target_sources(svetlo_cpu PRIVATE bvh_levels.cpp bvh_records.cpp moving_bvh.cpp refit.cpp sah_split.cpp)
 target_link_libraries(svetlo_cpu PUBLIC svetlo_graph svetlo_geometry PRIVATE hwy::hwy)
 # Only debug builds call into Highway's library; backend.cpp says why others should not load it.
 target_link_options(svetlo_cpu INTERFACE LINKER:--as-needed)

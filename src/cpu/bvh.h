@@ -153,9 +153,14 @@ inline void prefetch_record(const std::byte* records, uint32_t ref, size_t bytes
 }
 
 /// Instances are copied into one shared tree, where rays are fastest, as long as repeated meshes add no more than
-/// `spare_triangles` to it. The others refer to a tree for each mesh.
+/// `spare_triangles` to it. The others refer to a tree for each mesh. Those that are hidden are left out, and
+/// so are those that move: `MovingBvh` adds them.
 Bvh build_bvh(const Geometry& geometry, ThreadPool& pool, const BvhOptions& options = {},
               size_t spare_triangles = size_t{1} << 17);
+
+/// Makes one mesh's tree follow its vertices. Returns false, and leaves it unfit to trace, if vertices that coincided
+/// no longer do.
+bool refit_mesh(const Bvh& bvh, const BvhMesh& mesh, const Geometry& geometry, ThreadPool& pool);
 
 /// Brings a tree up to date with the geometry that it was built from, after vertices or instances have moved. It gets
 /// slower to trace the further they go. Returns false if it had to be built again instead: when an instance is

@@ -2,6 +2,7 @@
 
 #include "core/fail.h"
 #include "cpu/executor.h"
+#include "cpu/moving_bvh.h"
 #include "cpu/texture_store.h"
 
 namespace svetlo {
@@ -14,9 +15,9 @@ struct Borrowed final : Resource {
 };
 
 struct OwnedBvh final : Resource {
-  Bvh bvh;
-  explicit OwnedBvh(Bvh built) : bvh(std::move(built)) {}
-  [[nodiscard]] const void* address() const override { return &bvh; }
+  MovingBvh tree;
+  explicit OwnedBvh(MovingBvh built) : tree(std::move(built)) {}
+  [[nodiscard]] const void* address() const override { return &tree.bvh(); }
 };
 
 class CpuDevice final : public Device {
@@ -42,7 +43,11 @@ class CpuDevice final : public Device {
   }
   std::unique_ptr<Resource> make_bvh(const Geometry& geometry, Buffer<vec4> /*vertices*/,
                                      const BvhOptions& options) override {
-    return std::make_unique<OwnedBvh>(build_bvh(geometry, pool_, options));
+    return std::make_unique<OwnedBvh>(MovingBvh(geometry, options, pool_));
+  }
+  void update_bvh(std::unique_ptr<Resource>& bvh, const Geometry& geometry, Buffer<vec4> /*vertices*/,
+                  const BvhOptions& /*options*/, bool may_refit) override {
+    static_cast<OwnedBvh&>(*bvh).tree.update(geometry, may_refit, pool_);
   }
 
   Completion start(const Graph& graph, FrameStats& stats) override {

@@ -22,6 +22,11 @@ class Refit {
     return still_fits_;
   }
 
+  bool run(const BvhMesh& mesh) {
+    refit(mesh.nodes, {geometry_, mesh.first_part});
+    return still_fits_;
+  }
+
  private:
   struct Slot {
     BvhNode* node;
@@ -91,6 +96,10 @@ class Refit {
 };
 
 }  // namespace
+
+bool refit_mesh(const Bvh& bvh, const BvhMesh& mesh, const Geometry& geometry, ThreadPool& pool) {
+  return Refit(bvh, geometry, pool).run(mesh);
+}
 
 bool refit_bvh(Bvh& bvh, const Geometry& geometry, ThreadPool& pool) {
   if (Refit(bvh, geometry, pool).run()) return true;

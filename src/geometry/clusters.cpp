@@ -14,29 +14,6 @@ constexpr size_t kRegionTriangles = 16384;
 // How much meshoptimizer favours like normals over compactness.
 constexpr float kConeWeight = 0.25F;
 
-void measure(Cluster& cluster, std::span<const vec3> positions, const uint32_t* vertices, const uint32_t* corners) {
-  Box box;
-  for (uint32_t i = 0; i < cluster.vertex_count; ++i) box.add(positions[vertices[i]]);
-  cluster.centre = box.centre();
-  cluster.half_extent = glm::max(box.max - cluster.centre, cluster.centre - box.min);
-  cluster.radius = glm::length(cluster.half_extent);
-
-  std::array<vec3, kMaxClusterTriangles> normals;
-  size_t count = 0;
-  vec3 sum(0);
-  for (uint32_t i = 0; i < cluster.triangle_count; ++i) {
-    const dvec3 a = positions[vertices[corners[i] & 0xFF]];
-    const dvec3 normal = glm::cross(dvec3(positions[vertices[(corners[i] >> 8) & 0xFF]]) - a,
-                                    dvec3(positions[vertices[corners[i] >> 16]]) - a);
-    if (normal != dvec3(0)) sum += normals[count++] = glm::normalize(normal);
-  }
-  cluster.cone_axis = sum / std::max(glm::length(sum), 1e-20F);
-  float cosine = 1;
-  for (size_t i = 0; i < count; ++i) cosine = std::min(cosine, glm::dot(normals[i], cluster.cone_axis));
-  // The margin keeps faces that rounding or snapping might turn to the front.
-  cluster.cone_sine = cosine > 0 ? std::min(std::sqrt(1 - cosine * cosine) + 0.01F, 1.0F) : 1.0F;
-}
-
 ClusteredTriangles cluster_region(std::span<const vec3> positions, std::span<const uint32_t> indices) {
   // meshoptimizer's work grows with the number of vertices, so give it only those that the region uses.
   const size_t table_size = std::bit_ceil(2 * std::min(indices.size(), positions.size()));
@@ -69,13 +46,16 @@ ClusteredTriangles cluster_region(std::span<const vec3> positions, std::span<con
                     .triangle_count = meshlet.triangle_count,
                     .first_vertex = static_cast<uint32_t>(result.vertices.size()),
                     .vertex_count = meshlet.vertex_count};
-    for (uint32_t i = 0; i < meshlet.vertex_count; ++i)
-      result.vertices.push_back(used[vertices[meshlet.vertex_offset + i]]);
+    std::array<float, 3 * kMaxClusterVertices> rows;
+    for (uint32_t i = 0; i < meshlet.vertex_count; ++i) {
+      const vec3& point = positions[result.vertices.emplace_back(used[vertices[meshlet.vertex_offset + i]])];
+      for (int axis = 0; axis < 3; ++axis) rows[axis * meshlet.vertex_count + i] = point[axis];
+    }
     for (uint32_t i = 0; i < meshlet.triangle_count; ++i) {
       const uint8_t* corner = &bytes[meshlet.triangle_offset + 3 * i];
       result.corners.push_back(corner[0] | corner[1] << 8 | corner[2] << 16);
     }
-    measure(cluster, positions, &result.vertices[cluster.first_vertex], &result.corners[cluster.first_triangle]);
+    measure_cluster(cluster, rows.data(), &result.corners[cluster.first_triangle]);
     result.clusters.push_back(cluster);
   }
   return result;
@@ -92,6 +72,43 @@ void append(ClusteredTriangles& all, const ClusteredTriangles& more) {
 }
 
 }  // namespace
+
+// The loops over triangles are kept apart so that the long one has no branch and no sum, and becomes vector code.
+void measure_cluster(Cluster& cluster, const float* rows, const uint32_t* corners) {
+  std::array<vec3, kMaxClusterVertices> points;
+  Box box;
+  for (uint32_t i = 0, count = cluster.vertex_count; i < count; ++i)
+    box.add(points[i] = {rows[i], rows[count + i], rows[2 * count + i]});
+  cluster.centre = box.centre();
+  cluster.half_extent = glm::max(box.max - cluster.centre, cluster.centre - box.min);
+  cluster.radius = glm::length(cluster.half_extent);
+
+  // In double precision the cross product of a sliver's edges is exact.
+  const uint32_t count = cluster.triangle_count;
+  const double scale =
+      1 / std::max<double>(largest(cluster.half_extent) * double{largest(cluster.half_extent)}, 1e-300);
+  std::array<std::array<float, kMaxClusterTriangles>, 3> normals;
+  for (uint32_t i = 0; i < count; ++i) {
+    const dvec3 a = points[corners[i] & 0xFF];
+    const vec3 normal =
+        glm::cross(dvec3(points[(corners[i] >> 8) & 0xFF]) - a, dvec3(points[corners[i] >> 16]) - a) * scale;
+    for (int axis = 0; axis < 3; ++axis) normals[axis][i] = normal[axis];
+  }
+  const auto normal_at = [&](uint32_t i) { return vec3(normals[0][i], normals[1][i], normals[2][i]); };
+  for (uint32_t i = 0; i < count; ++i) {
+    const float inverse = 1 / std::sqrt(glm::dot(normal_at(i), normal_at(i)) + 1e-37F);
+    for (int axis = 0; axis < 3; ++axis) normals[axis][i] *= inverse;
+  }
+  vec3 sum(0);
+  for (uint32_t i = 0; i < count; ++i) sum += normal_at(i);
+  cluster.cone_axis = sum / std::max(glm::length(sum), 1e-20F);
+  float cosine = 1;
+  for (uint32_t i = 0; i < count; ++i) {
+    if (normal_at(i) != vec3(0)) cosine = std::min(cosine, glm::dot(normal_at(i), cluster.cone_axis));
+  }
+  // The margin keeps faces that rounding or snapping might turn to the front.
+  cluster.cone_sine = cosine > 0 ? std::min(std::sqrt(1 - cosine * cosine) + 0.01F, 1.0F) : 1.0F;
+}
 
 ClusteredTriangles build_clusters(std::span<const vec3> positions, std::span<const uint32_t> indices,
                                   ThreadPool& pool) {

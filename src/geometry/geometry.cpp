@@ -1,10 +1,12 @@
 #include "geometry/geometry.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "core/fail.h"
 #include "geometry/clusters.h"
+#include "geometry/posing.h"
 #include "geometry/tangents.h"
 #include "scene/bounds.h"
 
@@ -16,18 +18,6 @@ constexpr size_t kSpareLanes = 16;
 constexpr size_t kMaxTriangles = size_t{1} << 27;
 // Squares of areas must fit a float.
 constexpr double kMaxCoordinate = 1e9;
-
-// One primitive on its way into the shared arrays.
-struct Piece {
-  const Primitive* source;
-  std::optional<Primitive> completed;
-  ClusteredTriangles clustered;
-  Part part{};
-  uint32_t first_vertex = 0;
-  uint32_t first_cluster_vertex = 0;
-
-  [[nodiscard]] const Primitive& primitive() const { return completed ? *completed : *source; }
-};
 
 // The texture coordinates along which a material's tangents run, if it uses any.
 std::optional<uint32_t> tangent_set(const Material& material) {
@@ -50,8 +40,8 @@ uint32_t part_flags(const Primitive& primitive, const Material& material) {
                                                     : 0);
 }
 
-void prepare(Piece& piece, const Model& model, ThreadPool& pool) {
-  const Material& material = model.materials[piece.source->material];
+void prepare(ClusteredPrimitive& piece, std::span<const Material> materials, ThreadPool& pool) {
+  const Material& material = materials[piece.source->material];
   // Where a material is only brushed, kernels have a grain of their own for meshes that give none.
   const std::optional<uint32_t> set = tangent_set(material);
   if (set && piece.source->tangents.empty() && piece.source->exact == ExactShape::kNone &&
@@ -62,7 +52,7 @@ void prepare(Piece& piece, const Model& model, ThreadPool& pool) {
   piece.part = {.material = piece.source->material, .flags = part_flags(piece.primitive(), material)};
 }
 
-void lay_out(std::span<Piece> pieces, Geometry& geometry) {
+void lay_out(Geometry& geometry) {
   size_t vertices = 0;
   size_t triangles = 0;
   size_t clusters = 0;
@@ -73,18 +63,19 @@ void lay_out(std::span<Piece> pieces, Geometry& geometry) {
   const auto take = [](size_t& total, size_t count) {
     return Range{static_cast<uint32_t>(std::exchange(total, total + count)), static_cast<uint32_t>(count)};
   };
-  for (Piece& piece : pieces) {
-    const size_t count = piece.primitive().positions.size();
-    piece.first_vertex = take(vertices, count).first;
-    piece.first_cluster_vertex = take(cluster_vertices, piece.clustered.vertices.size()).first;
+  for (Shape& shape : geometry.shapes) {
+    const ClusteredPrimitive& piece = *shape.source;
+    shape.vertices = take(vertices, piece.primitive().positions.size());
+    shape.cluster_vertices = take(cluster_vertices, piece.clustered.vertices.size());
+    shape.triangles = take(triangles, piece.clustered.corners.size());
+    shape.clusters = take(clusters, piece.clustered.clusters.size());
     const auto offset = [&](size_t& total, uint32_t flag) {
-      return take(total, (piece.part.flags & flag) != 0 ? count : 0).first - piece.first_vertex;
+      return take(total, (piece.part.flags & flag) != 0 ? shape.vertices.count : 0).first - shape.vertices.first;
     };
-    piece.part.tangent_offset = offset(tangents, kPartHasTangents);
-    piece.part.color_offset = offset(colors, kPartHasColors);
-    piece.part.second_uv_offset = offset(second_uvs, kPartHasSecondUvs);
-    geometry.shapes.push_back(
-        {take(triangles, piece.clustered.corners.size()), take(clusters, piece.clustered.clusters.size())});
+    shape.part = piece.part;
+    shape.part.tangent_offset = offset(tangents, kPartHasTangents);
+    shape.part.color_offset = offset(colors, kPartHasColors);
+    shape.part.second_uv_offset = offset(second_uvs, kPartHasSecondUvs);
   }
   if (triangles > kMaxTriangles || vertices > 3 * kMaxTriangles) {
     fail(ErrorKind::kLimit, "the scene has {} distinct triangles and {} vertices; the limits are {} and {}", triangles,
@@ -102,30 +93,15 @@ void lay_out(std::span<Piece> pieces, Geometry& geometry) {
   geometry.clusters.resize(clusters);
 }
 
-void copy_vertices(const Piece& piece, Geometry& geometry) {
-  const Primitive& source = piece.primitive();
-  const Part& part = piece.part;
-  for (uint32_t i = 0; i < source.positions.size(); ++i) {
-    const uint32_t vertex = piece.first_vertex + i;
-    const vec2 uv = source.uvs[0].empty() ? vec2(0) : source.uvs[0][i];
-    geometry.vertices[size_t{2} * vertex] = {source.positions[i], uv.x};
-    geometry.vertices[size_t{2} * vertex + 1] = {source.normals.empty() ? vec3(0) : source.normals[i], uv.y};
-    if ((part.flags & kPartHasTangents) != 0) geometry.tangents[vertex + part.tangent_offset] = source.tangents[i];
-    if ((part.flags & kPartHasColors) != 0)
-      geometry.colors[vertex + part.color_offset] = glm::max(source.colors[i], 0.0F);
-    if ((part.flags & kPartHasSecondUvs) != 0)
-      geometry.second_uvs[vertex + part.second_uv_offset] = {source.uvs[1][i], 0, 0};
-  }
-}
-
-void copy_clusters(const Piece& piece, Shape& shape, Geometry& geometry) {
+void copy_clusters(Shape& shape, Geometry& geometry) {
+  const ClusteredPrimitive& piece = *shape.source;
   const ClusteredTriangles& source = piece.clustered;
   std::ranges::copy(source.corners, geometry.cluster_corners.data() + shape.triangles.first);
   for (uint32_t index = 0; index < shape.clusters.count; ++index) {
     Cluster& cluster = geometry.clusters[shape.clusters.first + index] = source.clusters[index];
     cluster.first_triangle += shape.triangles.first;
-    cluster.first_vertex += piece.first_cluster_vertex;
-    shape.bounds.add(Box{cluster.centre - cluster.half_extent, cluster.centre + cluster.half_extent});
+    cluster.first_vertex += shape.cluster_vertices.first;
+    shape.bounds.add(box_of(cluster));
     const uint32_t* vertices = &source.vertices[source.clusters[index].first_vertex];
     float* rows = &geometry.cluster_points[size_t{3} * cluster.first_vertex];
     for (uint32_t i = 0; i < cluster.vertex_count; ++i) {
@@ -137,16 +113,9 @@ void copy_clusters(const Piece& piece, Shape& shape, Geometry& geometry) {
       const uint32_t corners = geometry.cluster_corners[triangle];
       geometry.triangles[triangle] =
           uvec4(vertices[corners & 0xFF], vertices[(corners >> 8) & 0xFF], vertices[corners >> 16], 0) +
-          piece.first_vertex;
+          shape.vertices.first;
     }
   }
-}
-
-Placement make_placement(const dmat4& render_from_mesh) {
-  const dmat3 m(render_from_mesh);
-  const double scale = std::max({glm::length(m[0]), glm::length(m[1]), glm::length(m[2]), 1e-300});
-  return {dvec4(m[0] / scale, scale), dvec4(m[1] / scale, largest(glm::abs(dvec3(render_from_mesh[3])))),
-          dvec4(m[2] / scale, 0), render_from_mesh[3]};
 }
 
 // Moving the origin helps only a scene that lies far from it. Otherwise the author's origin is the better guess at
@@ -156,30 +125,79 @@ dvec3 choose_origin(const DBox& bounds) {
   return is_far ? bounds.centre() : dvec3(0);
 }
 
-void place_instances(const Model& model, std::span<const Piece> pieces, std::span<const Range> mesh_pieces,
-                     Geometry& geometry) {
-  for (const Instance& instance : model.instances) {
-    dmat4 render_from_mesh = instance.world_from_mesh;
-    render_from_mesh[3] -= dvec4(geometry.origin, 0);
-    const Range shapes = mesh_pieces[instance.mesh];
-    const auto index = static_cast<uint32_t>(geometry.instances.size());
-    geometry.instances.push_back({instance.mesh,
-                                  {static_cast<uint32_t>(geometry.parts.size()), shapes.count},
-                                  render_from_mesh,
-                                  instance.ray_mask});
-    geometry.placements.emplace_back(make_placement(render_from_mesh)).label = instance.label;
-    for (uint32_t shape = shapes.first; shape < shapes.end(); ++shape) {
-      Part& part = geometry.parts.emplace_back(pieces[shape].part);
-      part.instance = index;
-      if (!instance.materials.empty()) part.material = instance.materials[shape - shapes.first];
-      if (glm::determinant(dmat3(render_from_mesh)) < 0) part.flags |= kPartMirrored;
-      const Material& material = model.materials[part.material];
-      if (material.unlit || material.emission != vec3(0)) part.flags |= kPartGlows;
-      if ((instance.ray_mask & kSecondaryRays) == 0) part.flags |= kPartHiddenFromRays;
-      geometry.part_shapes.push_back(shape);
-      geometry.placed_triangles += geometry.shapes[shape].triangles.count;
+// Gives each mesh its shapes: one set that its plain instances share, and one for each deformation of it.
+class MeshList {
+ public:
+  MeshList(const Pose& pose, Geometry& geometry) : pose_(pose), geometry_(geometry) {
+    const Model& model = pose.model();
+    std::vector<bool> is_plain(model.meshes.size(), true);
+    for (uint32_t index = 0; index < model.instances.size(); ++index) {
+      const std::optional<uint32_t> deformation = pose.instances()[index].deformation;
+      if (!deformation) continue;
+      is_plain[model.instances[index].mesh] = false;
+      deformed_[{*deformation, model.instances[index].mesh}] = 0;
+    }
+    for (uint32_t index = 0; index < model.instances.size(); ++index) {
+      if (!pose.instances()[index].deformation) is_plain[model.instances[index].mesh] = true;
+    }
+    for (uint32_t mesh = 0; mesh < model.meshes.size(); ++mesh) {
+      first_pieces_.push_back(pieces.size());
+      for (const Primitive& primitive : model.meshes[mesh].primitives)
+        pieces.push_back(std::make_shared<ClusteredPrimitive>(&primitive));
+      shapes_.push_back(is_plain[mesh] ? add_shapes(mesh) : Range());
+    }
+    for (auto& [key, place] : deformed_) {
+      place = geometry.deformed.size();
+      geometry.deformed.push_back({key.first, pose.varies(key.first), shapes_.emplace_back(add_shapes(key.second))});
     }
   }
+
+  /// All but what `place_instances` sets.
+  void add_instance(uint32_t index, std::span<const Material> materials) {
+    const Instance& instance = pose_.model().instances[index];
+    const PosedInstance& posed = pose_.instances()[index];
+    PlacedMesh placed{.mesh = instance.mesh, .ray_mask = instance.ray_mask, .moves = posed.moves};
+    if (posed.deformation) {
+      placed.deformed = deformed_.at({*posed.deformation, instance.mesh});
+      placed.mesh = pose_.model().meshes.size() + *placed.deformed;
+      geometry_.deformed[*placed.deformed].instances.push_back(index);
+    }
+    const Range shapes = shapes_[placed.mesh];
+    placed.parts = {static_cast<uint32_t>(geometry_.parts.size()), shapes.count};
+    geometry_.instances.push_back(placed);
+    for (uint32_t shape = shapes.first; shape < shapes.end(); ++shape) {
+      Part& part = geometry_.parts.emplace_back(geometry_.shapes[shape].part);
+      part.instance = index;
+      if (!instance.materials.empty()) part.material = instance.materials[shape - shapes.first];
+      const Material& material = materials[part.material];
+      if (material.unlit || material.emission != vec3(0)) part.flags |= kPartGlows;
+      if ((instance.ray_mask & kSecondaryRays) == 0) part.flags |= kPartHiddenFromRays;
+      geometry_.part_shapes.push_back(shape);
+      geometry_.placed_triangles += geometry_.shapes[shape].triangles.count;
+    }
+  }
+
+  std::vector<std::shared_ptr<ClusteredPrimitive>> pieces;
+
+ private:
+  Range add_shapes(uint32_t mesh) {
+    const Range shapes{static_cast<uint32_t>(geometry_.shapes.size()),
+                       static_cast<uint32_t>(pose_.model().meshes[mesh].primitives.size())};
+    for (uint32_t i = 0; i < shapes.count; ++i) geometry_.shapes.push_back({.source = pieces[first_pieces_[mesh] + i]});
+    return shapes;
+  }
+
+  const Pose& pose_;
+  Geometry& geometry_;
+  std::vector<size_t> first_pieces_;
+  std::vector<Range> shapes_;                                   // by the number of a placed mesh
+  std::map<std::pair<uint32_t, uint32_t>, uint32_t> deformed_;  // by deformation and mesh
+};
+
+std::vector<uint32_t> all_below(size_t count) {
+  std::vector<uint32_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0U);
+  return numbers;
 }
 
 double distance_to(const DBox& box, const dvec3& point) {
@@ -188,9 +206,16 @@ double distance_to(const DBox& box, const dvec3& point) {
 
 }  // namespace
 
-Geometry build_geometry(const Model& model, ThreadPool& pool) {
+bool is_flattened(const dmat4& render_from_mesh) {
+  const dmat3 m(render_from_mesh);
+  const auto span_area = [&](int a, int b) { return glm::cross(m[a], m[b]) != dvec3(0); };
+  return !is_invertible(render_from_mesh) && (span_area(0, 1) || span_area(1, 2) || span_area(2, 0));
+}
+
+Geometry build_geometry(const Pose& pose, ThreadPool& pool) {
+  const Model& model = pose.model();
   Geometry geometry;
-  const DBox bounds = model_bounds(model, pool);
+  const DBox bounds = model_bounds(model, pool, pose.clip());
   geometry.origin = choose_origin(bounds);
   geometry.bounds = {bounds.min - geometry.origin, bounds.max - geometry.origin};
   if (!bounds.empty() && !(largest(bounds.extent()) <= kMaxCoordinate)) {
@@ -198,30 +223,37 @@ Geometry build_geometry(const Model& model, ThreadPool& pool) {
          kMaxCoordinate);
   }
 
-  std::vector<Piece> pieces;
-  std::vector<Range> mesh_pieces;
-  for (const Mesh& mesh : model.meshes) {
-    mesh_pieces.push_back({static_cast<uint32_t>(pieces.size()), static_cast<uint32_t>(mesh.primitives.size())});
-    for (const Primitive& primitive : mesh.primitives) pieces.push_back({&primitive});
-  }
-  pool.for_each(pieces.size(), [&](size_t index) { prepare(pieces[index], model, pool); });
-  lay_out(pieces, geometry);
-  pool.for_each(pieces.size(), [&](size_t index) {
-    copy_vertices(pieces[index], geometry);
-    copy_clusters(pieces[index], geometry.shapes[index], geometry);
+  const std::vector<Material> materials = widest_materials(model);
+  MeshList meshes(pose, geometry);
+  pool.for_each(meshes.pieces.size(), [&](size_t index) { prepare(*meshes.pieces[index], materials, pool); });
+  lay_out(geometry);
+  pool.for_each(geometry.shapes.size(), [&](size_t index) {
+    Shape& shape = geometry.shapes[index];
+    write_vertices(geometry, shape, shape.source->primitive(), shape.source->primitive(), {0, shape.vertices.count});
+    copy_clusters(shape, geometry);
+    if (geometry.deformed.empty() || index < geometry.deformed[0].shapes.first) shape.source.reset();
   });
-  place_instances(model, pieces, mesh_pieces, geometry);
+  for (DeformedMesh& mesh : geometry.deformed) {
+    if (mesh.shapes.count == 0) continue;
+    const uint32_t first = geometry.shapes[mesh.shapes.first].vertices.first;
+    mesh.vertices = {first, geometry.shapes[mesh.shapes.end() - 1].vertices.end() - first};
+  }
+  for (uint32_t index = 0; index < model.instances.size(); ++index) meshes.add_instance(index, materials);
+  geometry.placements.resize(geometry.instances.size());
+  place_instances(geometry, pose, all_below(geometry.instances.size()));
+  deform_meshes(geometry, pose, all_below(geometry.deformed.size()), pool);
   return geometry;
 }
 
-double clearance(const Geometry& geometry, const dvec3& point, double limit) {
+double clearance(const Geometry& geometry, const dvec3& point, bool of_moving, double limit) {
   for (size_t part = 0; part < geometry.parts.size(); ++part) {
-    const dmat4& transform = geometry.instances[geometry.parts[part].instance].render_from_mesh;
+    const PlacedMesh& instance = geometry.instances[geometry.parts[part].instance];
+    if (!instance.is_visible || instance.moves != of_moving) continue;
+    const dmat4& transform = instance.render_from_mesh;
     const Shape& shape = geometry.shapes[geometry.part_shapes[part]];
     if (shape.bounds.empty() || distance_to(transform_box(transform, shape.bounds), point) >= limit) continue;
-    for (const Cluster& cluster : std::span(geometry.clusters).subspan(shape.clusters.first, shape.clusters.count)) {
-      const Box box{cluster.centre - cluster.half_extent, cluster.centre + cluster.half_extent};
-      if (distance_to(transform_box(transform, box), point) >= limit) continue;
+    for (const Cluster& cluster : geometry.clusters_of(shape)) {
+      if (distance_to(transform_box(transform, box_of(cluster)), point) >= limit) continue;
       for (uint32_t triangle = cluster.first_triangle; triangle < cluster.first_triangle + cluster.triangle_count;
            ++triangle) {
         std::array<dvec3, 3> corners;

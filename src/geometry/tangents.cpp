@@ -43,11 +43,34 @@ void append_vertices(Primitive& to, const Primitive& from, std::span<const uint3
     target.reserve(target.size() + vertices.size());
     for (const uint32_t vertex : vertices) target.push_back(source[vertex]);
   };
-  append(to.positions, from.positions);
-  append(to.normals, from.normals);
-  append(to.uvs[0], from.uvs[0]);
-  append(to.uvs[1], from.uvs[1]);
-  append(to.colors, from.colors);
+  const auto append_attributes = [&](auto& target, const auto& source) {
+    append(target.positions, source.positions);
+    append(target.normals, source.normals);
+    append(target.uvs[0], source.uvs[0]);
+    append(target.uvs[1], source.uvs[1]);
+    append(target.colors, source.colors);
+  };
+  append_attributes(to, from);
+  to.targets.resize(from.targets.size());
+  for (size_t target = 0; target < from.targets.size(); ++target)
+    append_attributes(to.targets[target], from.targets[target]);
+  const size_t width = to.influences_per_vertex = from.influences_per_vertex;
+  to.influences.reserve(to.influences.size() + width * vertices.size());
+  for (const uint32_t vertex : vertices) {
+    for (size_t i = 0; i < width; ++i) to.influences.push_back(from.influences[vertex * width + i]);
+  }
+}
+
+/// For a mesh whose triangles share no vertices.
+void set_face_normals(Primitive& mesh) {
+  mesh.normals.resize(mesh.positions.size());
+  for (size_t first = 0; first < mesh.indices.size(); first += 3) {
+    const std::span corners = std::span(mesh.indices).subspan(first, 3);
+    const dvec3 origin = mesh.positions[corners[0]];
+    const dvec3 normal =
+        glm::cross(dvec3(mesh.positions[corners[1]]) - origin, dvec3(mesh.positions[corners[2]]) - origin);
+    for (const uint32_t vertex : corners) mesh.normals[vertex] = unit_or_zero(normal);
+  }
 }
 
 /// Gives each triangle three vertices of its own, with the face's normal.
@@ -55,13 +78,7 @@ Primitive faceted(const Primitive& primitive) {
   Primitive result{.indices = std::vector<uint32_t>(primitive.indices.size()), .material = primitive.material};
   std::iota(result.indices.begin(), result.indices.end(), 0U);
   append_vertices(result, primitive, primitive.indices);
-  result.normals.reserve(result.positions.size());
-  for (size_t first = 0; first < result.positions.size(); first += 3) {
-    const dvec3 origin = result.positions[first];
-    const dvec3 normal =
-        glm::cross(dvec3(result.positions[first + 1]) - origin, dvec3(result.positions[first + 2]) - origin);
-    result.normals.insert(result.normals.end(), 3, unit_or_zero(normal));
-  }
+  set_face_normals(result);
   return result;
 }
 
@@ -120,6 +137,30 @@ Votes collect_votes(const Primitive& mesh, std::span<const vec2> uvs, std::span<
   return votes;
 }
 
+/// glTF asks for each morph target's tangents to be found as the mesh's own were.
+void add_tangent_changes(const Primitive& mesh, uint32_t uv_set, bool is_faceted, MorphTarget& target) {
+  if (mesh.uvs[uv_set].empty() || (target.positions.empty() && target.normals.empty() && target.uvs[uv_set].empty()))
+    return;
+  const auto sum = [](auto values, const auto& changes) {
+    for (size_t i = 0; i < changes.size(); ++i) values[i] += changes[i];
+    return values;
+  };
+  Primitive morphed{.positions = sum(mesh.positions, target.positions),
+                    .normals = sum(mesh.normals, target.normals),
+                    .indices = mesh.indices};
+  for (vec3& normal : morphed.normals) normal = unit_or_zero(normal);
+  if (is_faceted) set_face_normals(morphed);
+  const std::vector<vec2> uvs = sum(mesh.uvs[uv_set], target.uvs[uv_set]);
+  const std::vector<uint32_t> twins = find_twins(morphed, uvs);
+  const Votes votes = collect_votes(morphed, uvs, twins);
+  target.tangents.resize(mesh.tangents.size());
+  for (size_t vertex = 0; vertex < twins.size(); ++vertex) {
+    const vec4& own = mesh.tangents[vertex];
+    const vec3 tangent = flatten(votes.sums[twins[vertex]][own.w > 0 ? kPlain : kMirrored], morphed.normals[vertex]);
+    if (tangent != vec3(0)) target.tangents[vertex] = {tangent - vec3(own), 0};
+  }
+}
+
 }  // namespace
 
 Primitive with_tangents(const Primitive& primitive, uint32_t uv_set) {
@@ -157,6 +198,10 @@ Primitive with_tangents(const Primitive& primitive, uint32_t uv_set) {
     mesh.indices[corner] = copies[vertex];
   }
   append_vertices(mesh, mesh, copied);
+  const bool is_faceted = primitive.normals.empty();
+  for (MorphTarget& target : mesh.targets) add_tangent_changes(mesh, uv_set, is_faceted, target);
+  // Without normals, kernels use that of each face as it is bent.
+  if (is_faceted && (!mesh.targets.empty() || !mesh.influences.empty())) mesh.normals.clear();
   return mesh;
 }
 

@@ -12,8 +12,21 @@
 
 namespace svetlo {
 
+/// New contents for a stretch of a buffer.
+struct Patch {
+  const void* address;  // on the device
+  std::span<const std::byte> contents;
+};
+
+/// For some items of the array that a buffer was made from.
+template <class T, class Array>
+Patch patch(Buffer<T> buffer, const Array& array, Range items) {
+  return {buffer.items + items.first, std::as_bytes(std::span<const T>(array.data() + items.first, items.count))};
+}
+
 /// Runs graphs. The `make_` calls may overlap each other on the device's thread pool. What they are given must
-/// outlive the result and stay as it is: a device that shares the host's memory makes no copy.
+/// outlive the result, and an `update_` call must follow any change to it: a device that shares the host's memory makes
+/// no copy.
 class Device {
  public:
   virtual ~Device() = default;
@@ -28,6 +41,18 @@ class Device {
   /// `vertices` is the device's copy of the geometry's.
   virtual std::unique_ptr<Resource> make_bvh(const Geometry& geometry, Buffer<vec4> vertices,
                                              const BvhOptions& options) = 0;
+
+  /// Graphs that have been started are not affected by these three.
+  virtual void update_buffers(std::span<const Patch> /*patches*/) {}
+  /// After these shapes were deformed.
+  virtual void update_draw_lists(const Resource& /*lists*/, const Geometry& /*geometry*/,
+                                 std::span<const uint32_t> /*shapes*/) {}
+  /// After any number of poses, with what `make_bvh` was given. Without `may_refit` the tree does not depend on earlier
+  /// poses.
+  virtual void update_bvh(std::unique_ptr<Resource>& bvh, const Geometry& geometry, Buffer<vec4> vertices,
+                          const BvhOptions& options, bool /*may_refit*/) {
+    bvh = make_bvh(geometry, vertices, options);
+  }
 
   /// Gets a kernel ready that would otherwise be compiled in the first frame that runs it.
   virtual void compile(const Work& /*work*/, bool /*has_rays*/) {}

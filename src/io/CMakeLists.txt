@@ -12,12 +12,16 @@ add_library(svetlo_io STATIC
   frame_file.cpp
   gltf.cpp
   gltf/accessor.cpp
+  gltf/animations.cpp
+  gltf/channel_targets.cpp
   gltf/document.cpp
   gltf/extensions.cpp
   gltf/hierarchy.cpp
   gltf/materials.cpp
   gltf/meshes.cpp
   gltf/nodes.cpp
+  gltf/properties.cpp
+  gltf/rig.cpp
   gltf/uri.cpp
   image.cpp
   json.cpp
@@ -28,11 +32,13 @@ add_library(svetlo_io STATIC
   picture_file.cpp
   png.cpp
   pose.cpp
+  process.cpp
   rgbe.cpp
   scene_file.cpp
   scene_file/lights.cpp
   scene_file/materials.cpp
   scene_file/toml.cpp
+  video.cpp
   zip.cpp)
 target_link_libraries(svetlo_io
   PUBLIC svetlo_scene

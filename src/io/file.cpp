@@ -5,9 +5,7 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cerrno>
-#include <system_error>
-#include <utility>
+#include <vector>
 
 #include "core/fail.h"
 
@@ -15,39 +13,6 @@ namespace svetlo {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Passes on a system call's result, unless it is a failure.
-template <class T>
-T checked(T result) {
-  if (result < 0) throw std::system_error(errno, std::generic_category());
-  return result;
-}
-
-template <class Call>
-size_t uninterrupted(const Call& transfer) {
-  for (;;) {
-    const ssize_t count = transfer();
-    if (count >= 0 || errno != EINTR) return checked(count);
-  }
-}
-
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(checked(number)) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) ::close(number_);
-  }
-
-  [[nodiscard]] int get() const { return number_; }
-
-  /// Network file systems report a full disk only here.
-  void close() { checked(::close(std::exchange(number_, -1))); }
-
- private:
-  int number_;
-};
 
 /// A new file that is removed again unless it is given its final name.
 class TemporaryFile {
@@ -63,6 +28,8 @@ class TemporaryFile {
     }
   }
 
+  [[nodiscard]] int descriptor() const { return file_.get(); }
+
   void rename_to(const fs::path& path) {
     file_.close();
     fs::rename(path_, path);
@@ -75,7 +42,7 @@ class TemporaryFile {
     static std::atomic<uint64_t> serial = 0;
     for (;;) {
       path_ = folder / fmt::format(".svetlo-{}-{}.tmp", getpid(), serial++);
-      const int number = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+      const int number = open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
       if (number >= 0 || errno != EEXIST) return number;
     }
   }
@@ -88,11 +55,18 @@ class TemporaryFile {
   fail(ErrorKind::kBadInput, "cannot read {}: {}", path.string(), cause);
 }
 
-[[noreturn]] void cannot_write(const fs::path& path, std::string_view cause) {
-  fail(ErrorKind::kCannotWrite, "cannot write {}: {}", path.string(), cause);
+void make_way_for(const fs::path& path) {
+  // Renaming would replace a device or a link itself, not write through it.
+  const fs::file_status existing = fs::symlink_status(path);
+  if (fs::exists(existing) && !fs::is_regular_file(existing)) cannot_write(path, "it exists and is not a regular file");
+  if (path.has_parent_path()) fs::create_directories(path.parent_path());
 }
 
 }  // namespace
+
+void cannot_write(const fs::path& path, std::string_view cause) {
+  fail(ErrorKind::kCannotWrite, "cannot write {}: {}", path.string(), cause);
+}
 
 std::string extension_of(const fs::path& path) {
   std::string extension = path.extension().string();
@@ -124,13 +98,31 @@ SharedBytes read_file(const fs::path& path) try {
 }
 
 void write_file(const fs::path& path, std::span<const Bytes> pieces) try {
-  // Renaming would replace a device or a link itself, not write through it.
-  const fs::file_status existing = fs::symlink_status(path);
-  if (fs::exists(existing) && !fs::is_regular_file(existing)) cannot_write(path, "it exists and is not a regular file");
-  if (path.has_parent_path()) fs::create_directories(path.parent_path());
-
+  make_way_for(path);
   TemporaryFile file(path.parent_path());
   for (const Bytes piece : pieces) file.append(piece);
+  file.rename_to(path);
+} catch (const std::system_error& error) {
+  cannot_write(path, error.code().message());
+}
+
+Descriptor open_scratch_beside(const fs::path& path) try {
+  make_way_for(path);
+  return Descriptor(fcntl(TemporaryFile(path.parent_path()).descriptor(), F_DUPFD_CLOEXEC, 0));
+} catch (const std::system_error& error) {
+  cannot_write(path, error.code().message());
+}
+
+void write_file(const fs::path& path, const Descriptor& contents) try {
+  make_way_for(path);
+  TemporaryFile file(path.parent_path());
+  std::vector<std::byte> buffer(size_t{1} << 20);
+  off_t done = 0;
+  while (const size_t count =
+             uninterrupted([&] { return pread(contents.get(), buffer.data(), buffer.size(), done); })) {
+    file.append(std::span(buffer).first(count));
+    done += static_cast<off_t>(count);
+  }
   file.rename_to(path);
 } catch (const std::system_error& error) {
   cannot_write(path, error.code().message());

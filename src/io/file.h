@@ -6,8 +6,11 @@
 #include <string>
 
 #include "io/bytes.h"
+#include "io/descriptor.h"
 
 namespace svetlo {
+
+[[noreturn]] void cannot_write(const std::filesystem::path& path, std::string_view cause);
 
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& path);
@@ -18,5 +21,9 @@ SharedBytes read_file(const std::filesystem::path& path);
 /// Writes the pieces in order under a temporary name beside `path`, then renames, so that `path` is never partial.
 /// Creates missing folders.
 void write_file(const std::filesystem::path& path, std::span<const std::span<const std::byte>> pieces);
+void write_file(const std::filesystem::path& path, const Descriptor& contents);
+
+/// An empty file with no name, so that nothing is left of it however the process ends. Throws as `write_file` would.
+Descriptor open_scratch_beside(const std::filesystem::path& path);
 
 }  // namespace svetlo

@@ -1,6 +1,7 @@
 #include "io/frame_file.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "core/fail.h"
 #include "io/exr.h"
@@ -9,12 +10,22 @@
 #include "io/png.h"
 
 namespace svetlo {
+namespace {
 
-FileFormat format_of(const std::filesystem::path& path) {
+std::optional<FileFormat> find_format(const std::filesystem::path& path) {
   const std::string extension = extension_of(path);
   if (extension == ".png") return FileFormat::kPng;
   if (extension == ".exr") return FileFormat::kExr;
   if (extension == ".npz") return FileFormat::kNpz;
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_picture(const std::filesystem::path& path) { return find_format(path).has_value(); }
+
+FileFormat format_of(const std::filesystem::path& path) {
+  if (const std::optional<FileFormat> format = find_format(path)) return *format;
   fail(ErrorKind::kUsage, "{}: the name must end in .png, .exr or .npz", path.string());
 }
 

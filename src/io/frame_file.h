@@ -9,6 +9,9 @@ namespace svetlo {
 
 enum class FileFormat { kPng, kExr, kNpz };
 
+/// Whether `format_of` knows it.
+bool is_picture(const std::filesystem::path& path);
+
 /// By the extension, in either letter case. Any other throws a usage `Error` that lists the three.
 FileFormat format_of(const std::filesystem::path& path);
 

@@ -10,6 +10,7 @@
 #include "io/scene_file/materials.h"
 #include "io/scene_file/placement.h"
 #include "scene/assembly.h"
+#include "scene/pose.h"
 #include "scene/shapes.h"
 
 namespace svetlo {
@@ -45,6 +46,15 @@ Assembly::Use start_use(const Toml& entry, Toml::Keys own_keys) {
   return use;
 }
 
+/// Makes the model play this clip, whichever a shot names.
+void keep_playing(Model& model, size_t clip) {
+  model.clips.clear();
+  for (Rig& rig : model.rigs) {
+    std::erase_if(rig.takes, [&](const Take& take) { return take.clip != clip; });
+    for (Take& take : rig.takes) take.clip.reset();
+  }
+}
+
 class ContentsReader {
  public:
   ContentsReader(const Toml& root, ThreadPool& pool) : named_materials_(root["material"]), pool_(pool) {
@@ -66,7 +76,7 @@ class ContentsReader {
 
  private:
   void add_model(const Toml& entry) {
-    Assembly::Use use = start_use(entry, {"file", "rotation", "scale", "materials"});
+    Assembly::Use use = start_use(entry, {"file", "rotation", "scale", "materials", "animation"});
     const std::filesystem::path path = entry.required("file").existing_file();
     if (!entry["name"]) use.name = path.stem();
     if (const Toml& scale = entry["scale"]) {
@@ -75,7 +85,7 @@ class ContentsReader {
       use.world_from_source = glm::scale(use.world_from_source, factors);
     }
 
-    const uint32_t source = source_of(entry["file"], path);
+    const uint32_t source = source_of(entry, path);
     Toml::Keys names;
     for (const Material& material : assembly_.materials_of(source)) names.push_back(material.name);
     for (const Toml& member : entry["materials"].members()) {
@@ -129,12 +139,17 @@ class ContentsReader {
     assembly_.place(shape_sources_[shape], use);
   }
 
-  uint32_t source_of(const Toml& field, const std::filesystem::path& path) {
+  uint32_t source_of(const Toml& entry, const std::filesystem::path& path) {
+    const Toml& field = entry["file"];
+    const Toml& animation = entry["animation"];
     if (is_scene_file(path)) field.reject("must be a model, not another scene file");
     // Only the folder is resolved: a link to a model finds its textures beside the link.
-    const auto identity = std::filesystem::canonical(std::filesystem::absolute(path).parent_path()) / path.filename();
+    const std::pair identity(
+        std::filesystem::canonical(std::filesystem::absolute(path).parent_path()) / path.filename(),
+        animation ? std::optional(animation.spelling()) : std::nullopt);
     if (!file_sources_.contains(identity)) {
       Model model = field.blame([&] { return read_gltf(path, pool_); });
+      if (animation) animation.blame([&] { keep_playing(model, find_clip(model, *identity.second)); });
       for (std::string& warning : model.warnings) warning.insert(0, field.text() + ": ");
       file_sources_[identity] = assembly_.add_source(std::move(model));
     }
@@ -169,7 +184,7 @@ class ContentsReader {
   ThreadPool& pool_;
   Assembly assembly_;
   std::map<Shape, uint32_t> shape_sources_;
-  std::map<std::filesystem::path, uint32_t> file_sources_;
+  std::map<std::pair<std::filesystem::path, std::optional<std::string>>, uint32_t> file_sources_;  // by file and clip
   std::map<std::tuple<uint32_t, uint32_t, const Toml*, const Toml*>, uint32_t> changed_materials_;
 };
 

@@ -60,7 +60,10 @@ CameraView::CameraView(const Camera& camera, Size size, const Geometry& geometry
   near_ = std::max(camera.near, far_ * 1e-7);
 
   projections_.reserve(geometry.instances.size());
-  for (const PlacedMesh& instance : geometry.instances) projections_.push_back(project(instance.render_from_mesh));
+  // A hidden instance is put behind the eye, where all its clusters are culled.
+  const Projection hidden{.depth = {0, 0, 0, -1}};
+  for (const PlacedMesh& instance : geometry.instances)
+    projections_.push_back(instance.is_visible ? project(instance.render_from_mesh) : hidden);
 }
 
 Projection CameraView::project(const dmat4& render_from_mesh) const {

@@ -4,6 +4,8 @@
 #include <bit>
 #include <map>
 
+#include "geometry/posing.h"
+
 namespace svetlo {
 namespace {
 
@@ -52,6 +54,8 @@ bool keeps_spheres_round(const dmat3& m) {
 }  // namespace
 
 Emitters::Emitters(const SceneResources& scene, std::span<const LightData> lights, Device& device) : buffers_(device) {
+  glowing_materials_.resize(scene.model()->materials.size());
+  for (const Part& part : scene.geometry().parts) glowing_materials_[part.material] = (part.flags & kPartGlows) != 0;
   add_lights(lights);
   bound_glow(scene.geometry());
   std::vector<uvec4> textured;
@@ -68,6 +72,20 @@ Emitters::Emitters(const SceneResources& scene, std::span<const LightData> light
   data_.emitters = buffers_.add(emitters_);
   data_.nodes = buffers_.add(nodes_);
   data_.part_emitters = buffers_.add(part_emitters_);
+}
+
+bool Emitters::are_outdated_by(const PoseChange& change, const SceneResources& scene) const {
+  const Geometry& geometry = scene.geometry();
+  const auto is_glowing = [&](uint32_t material) -> bool { return glowing_materials_[material]; };
+  const auto glows = [&](uint32_t instance) {
+    const Range parts = geometry.instances[instance].parts;
+    return std::ranges::any_of(std::span(geometry.parts).subspan(parts.first, parts.count), is_glowing,
+                               &Part::material);
+  };
+  return std::ranges::any_of(change.materials, is_glowing) || std::ranges::any_of(change.instances, glows) ||
+         std::ranges::any_of(meshes_bent_by(geometry, change.deformations), [&](uint32_t mesh) {
+           return std::ranges::any_of(geometry.deformed[mesh].instances, glows);
+         });
 }
 
 void Emitters::add_lights(std::span<const LightData> lights) {
@@ -113,7 +131,8 @@ void Emitters::bound_glow(const Geometry& geometry) {
     add({box.min, box.max});
   }
   for (size_t part = 0; part < geometry.parts.size(); ++part) {
-    if ((geometry.parts[part].flags & kPartGlows) == 0) continue;
+    if ((geometry.parts[part].flags & kPartGlows) == 0 || !geometry.instances[geometry.parts[part].instance].is_visible)
+      continue;
     const bool is_sphere = (geometry.parts[part].flags & kPartSphere) != 0;
     add(transform_box(geometry.instances[geometry.parts[part].instance].render_from_mesh,
                       is_sphere ? Box{vec3(-1), vec3(1)} : geometry.shapes[geometry.part_shapes[part]].bounds));
@@ -131,11 +150,12 @@ void Emitters::add_surfaces(const SceneResources& scene, std::vector<uvec4>& tex
   part_emitters_.assign(geometry.parts.size(), uvec4(kNoId));
   for (uint32_t index = 0; index < geometry.parts.size(); ++index) {
     const Part& part = geometry.parts[index];
-    const Material& material = scene.model()->materials[part.material];
+    const Material& material = scene.pose().materials()[part.material];
     const dmat4& m = geometry.instances[part.instance].render_from_mesh;
     const Range triangles = geometry.shapes[geometry.part_shapes[index]].triangles;
     const bool is_exact = (part.flags & (kPartSphere | kPartPlane)) != 0;
     if (material.unlit || material.emission == vec3(0) || (part.flags & kPartHiddenFromRays) != 0 ||
+        !geometry.instances[part.instance].is_visible ||
         emitters_.size() + (is_exact ? 1 : triangles.count) > kMaxEmitters ||
         ((part.flags & kPartSphere) != 0 && !keeps_spheres_round(m))) {
       continue;

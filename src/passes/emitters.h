@@ -13,6 +13,9 @@ class Emitters {
   /// The scene must have its geometry and all of its materials. Suns among `lights` are left out.
   Emitters(const SceneResources& scene, std::span<const LightData> lights, Device& device);
 
+  /// Whether they no longer fit the scene's surfaces. The lights are not looked at.
+  [[nodiscard]] bool are_outdated_by(const PoseChange& change, const SceneResources& scene) const;
+
   /// Without suns and sky.
   [[nodiscard]] const PathLights& data() const { return data_; }
 
@@ -25,6 +28,7 @@ class Emitters {
   std::vector<EmitterData> emitters_;
   std::vector<uvec4> part_emitters_;
   std::vector<LightNode> nodes_;
+  std::vector<bool> glowing_materials_;  // that may glow, at any time
   BufferSet buffers_;
   PathLights data_{};
 };

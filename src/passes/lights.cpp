@@ -15,17 +15,26 @@ LightData sun_data(const dvec3& towards, const vec3& irradiance, double diameter
 
 }  // namespace
 
-std::vector<LightData> pack_lights(const Model& model, const Geometry& geometry, std::optional<double> lamp_radius) {
-  std::vector<LightData> lights;
-  for (const Light& light : model.lights) {
-    if (light.intensity == vec3(0)) continue;
+double LightPacker::choose_radius(size_t light, const dvec3& position, const Geometry& geometry) {
+  std::optional<Gap>& gap = gaps_[light];
+  if (!gap || gap->position != position)
+    gap = {position, clearance(geometry, position, false, kLampShareOfScene * geometry.diameter() / kLampShareOfGap)};
+  return kLampShareOfGap * clearance(geometry, position, true, gap->distance);
+}
+
+std::vector<LightData> LightPacker::pack(std::span<const Light> lights, const Geometry& geometry,
+                                         std::optional<double> lamp_radius) {
+  gaps_.resize(lights.size());
+  std::vector<LightData> packed;
+  for (const Light& light : lights) {
+    if (light.intensity == vec3(0) || !light.is_visible) continue;
     if (light.type == Light::Type::kSun) {
-      lights.push_back(sun_data(-light.direction, light.intensity, light.sun_diameter));
+      packed.push_back(sun_data(-light.direction, light.intensity, light.sun_diameter));
       continue;
     }
     const dvec3 position = light.position - geometry.origin;
     if (light.type == Light::Type::kRectangle) {
-      lights.push_back({.position = position,
+      packed.push_back({.position = position,
                         .kind = kLightRectangle,
                         .backwards = -light.direction,
                         .intensity = light.intensity,
@@ -33,14 +42,11 @@ std::vector<LightData> pack_lights(const Model& model, const Geometry& geometry,
                         .half_height = glm::cross(light.direction, light.right) * (light.size.y / 2)});
       continue;
     }
-    const double radius = lamp_radius
-                              ? *lamp_radius
-                              : kLampShareOfGap * clearance(geometry, position,
-                                                            kLampShareOfScene * geometry.diameter() / kLampShareOfGap);
+    const double radius = lamp_radius ? *lamp_radius : choose_radius(&light - lights.data(), position, geometry);
     // The specification's cone: 1 inside the inner angle, falling to 0 at the outer.
     const double cone_scale = 1 / std::max(std::cos(light.inner_cone) - std::cos(light.outer_cone), 1e-3);
     const bool is_spot = light.type == Light::Type::kSpot;
-    lights.push_back({.position = position,
+    packed.push_back({.position = position,
                       .kind = kLightLamp,
                       .backwards = -light.direction,
                       .radius = static_cast<float>(radius),
@@ -48,7 +54,7 @@ std::vector<LightData> pack_lights(const Model& model, const Geometry& geometry,
                       .falloff = {light.range > 0 ? 1 / (light.range * light.range) : 0, is_spot ? cone_scale : 0,
                                   is_spot ? -std::cos(light.outer_cone) * cone_scale : 1}});
   }
-  return lights;
+  return packed;
 }
 
 LightData pack_sun(const Sun& sun) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "geometry/geometry.h"
@@ -9,8 +10,23 @@
 
 namespace svetlo {
 
-/// A model's lights that give any light. Without a `lamp_radius`, each lamp gets one that keeps it clear of surfaces.
-std::vector<LightData> pack_lights(const Model& model, const Geometry& geometry, std::optional<double> lamp_radius);
+/// Packs one scene's lights, in one pose after another.
+class LightPacker {
+ public:
+  /// Those that give any light. Without a `lamp_radius`, each lamp gets one that keeps it clear of surfaces.
+  std::vector<LightData> pack(std::span<const Light> lights, const Geometry& geometry,
+                              std::optional<double> lamp_radius);
+
+ private:
+  double choose_radius(size_t light, const dvec3& position, const Geometry& geometry);
+
+  // From a lamp to what stands still.
+  struct Gap {
+    dvec3 position;
+    double distance;
+  };
+  std::vector<std::optional<Gap>> gaps_;
+};
 
 LightData pack_sun(const Sun& sun);
 

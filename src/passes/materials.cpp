@@ -97,8 +97,10 @@ TextureLayer make_layer(uint32_t index, uint32_t contents, const UvMapping& mapp
 }
 
 uint32_t add_layers(const Bundles& bundles, MaterialTable& table) {
-  for (const Bundle& bundle : bundles.list())
+  for (const Bundle& bundle : bundles.list()) {
     table.layers.push_back(make_layer(find_or_add(table.textures, bundle.recipe), bundle.contents, bundle.mapping));
+    table.layer_drivers.push_back(bundle.mapping.driver);
+  }
   return bundles.list().size();
 }
 
@@ -106,8 +108,22 @@ TextureLayer add_mask(const Model& model, const TextureUse& use, int channel, Ma
   return make_layer(find_or_add(table.masks, {use.sampler, &model.images[use.image], channel}), 0, use.mapping);
 }
 
-void add_lobes(const Model& model, const Material& material, MaterialData& data, MaterialTable& table) {
-  data.lobes = describe_lobes(material);
+void add_textures(const Model& model, const Material& material, MaterialData& data, MaterialTable& table) {
+  data.first_layer = table.layers.size();
+  data.layer_count = add_layers(base_textures(model, material, table.detail), table);
+  const std::optional<TextureUse>& color = material.base_color_texture;
+  if (material.alpha_mode != AlphaMode::kOpaque && color && model.images[color->image].has_alpha)
+    data.mask = add_mask(model, *color, 3, table);
+  if (table.detail != MaterialDetail::kAll || material.unlit) return;
+  const uint32_t present = describe_lobes(material).present;
+  data.lobes.first_layer = table.layers.size();
+  data.lobes.layer_count = add_layers(lobe_textures(model, material, present), table);
+  table.lobes |= present;
+  if (const auto& texture = material.transmission.weight_texture; texture && (present & kLobeGlass) != 0)
+    data.see_through_mask = add_mask(model, *texture, 0, table);
+}
+
+void set_lobes(const Material& material, MaterialData& data) {
   const uint32_t present = data.lobes.present;
   if (present == 0) return;
   data.shading_model =
@@ -116,19 +132,52 @@ void add_lobes(const Model& model, const Material& material, MaterialData& data,
                      (present & kLobeGlass) != 0 ? 1 / (data.lobes.ior * data.lobes.ior) : 1};
   // The coat's loss is taken head-on, so that an emitter is as bright from every side.
   data.emission *= 1 - 0.04F * data.lobes.coat;
-  data.lobes.first_layer = table.layers.size();
-  data.lobes.layer_count = add_layers(lobe_textures(model, material, present), table);
   data.may_be_clear = may_be_clear(material, data.lobes) ? 1 : 0;
-  table.lobes |= present;
-  if ((present & kLobeGlass) == 0) return;
-  data.see_through = see_through_share(material, data.lobes);
-  if (const auto& texture = material.transmission.weight_texture)
-    data.see_through_mask = add_mask(model, *texture, 0, table);
+  if ((present & kLobeGlass) != 0) data.see_through = see_through_share(material, data.lobes);
+}
+
+void set_mapping(TextureLayer& layer, const std::optional<TextureUse>& use) {
+  if (layer.index == kNoId || !use) return;
+  layer.to_u = use->mapping.to_u;
+  layer.to_v = use->mapping.to_v;
 }
 
 }  // namespace
 
-MaterialTable build_materials(const Model& model, MaterialDetail detail) {
+Range update_material(MaterialTable& table, uint32_t index, const Material& material) {
+  MaterialData& data = table.materials[index];
+  const MaterialData layout = data;
+  data = {.base_color = material.base_color,
+          .alpha = material.base_color.a,
+          .emission = material.emission,
+          .metallic = material.metallic,
+          .roughness = material.roughness,
+          .specular = material.specular,
+          .normal_scale = material.normal_scale,
+          .occlusion_strength = material.occlusion_strength,
+          .alpha_cutoff = material.alpha_cutoff,
+          .shading_model = material.unlit ? kShadingUnlit : kShadingLit,
+          .first_layer = layout.first_layer,
+          .layer_count = layout.layer_count,
+          .mask = layout.mask,
+          .see_through_mask = layout.see_through_mask};
+  if (table.detail == MaterialDetail::kAll && !material.unlit) data.lobes = describe_lobes(material);
+  data.lobes.first_layer = layout.lobes.first_layer;
+  data.lobes.layer_count = layout.lobes.layer_count;
+  set_lobes(material, data);
+
+  set_mapping(data.mask, material.base_color_texture);
+  set_mapping(data.see_through_mask, material.transmission.weight_texture);
+  const Range layers{data.first_layer, data.layer_count + data.lobes.layer_count};
+  for (uint32_t layer = layers.first; layer < layers.end(); ++layer) {
+    if (const uint32_t slot = table.layer_drivers[layer]; slot != 0)
+      set_mapping(table.layers[layer], *textures_of(material)[slot - 1]);
+  }
+  return layers;
+}
+
+MaterialTable build_materials(const Pose& pose, MaterialDetail detail) {
+  const Model& model = pose.model();
   std::vector<bool> used(model.materials.size());
   for (const Mesh& mesh : model.meshes) {
     for (const Primitive& primitive : mesh.primitives) used[primitive.material] = true;
@@ -137,31 +186,14 @@ MaterialTable build_materials(const Model& model, MaterialDetail detail) {
     for (const uint32_t material : instance.materials) used[material] = true;
   }
 
-  MaterialTable table;
-  table.materials.resize(model.materials.size());
-  for (size_t index = 0; index < model.materials.size(); ++index) {
+  const std::vector<Material> widest = widest_materials(model);
+  MaterialTable table{detail};
+  table.materials.resize(widest.size(), {.mask = {.index = kNoId}, .see_through_mask = {.index = kNoId}});
+  for (uint32_t index = 0; index < widest.size(); ++index) {
     if (!used[index]) continue;
-    const Material& material = model.materials[index];
-    MaterialData& data = table.materials[index];
-    data = {.base_color = material.base_color,
-            .alpha = material.base_color.a,
-            .emission = material.emission,
-            .metallic = material.metallic,
-            .roughness = material.roughness,
-            .specular = material.specular,
-            .normal_scale = material.normal_scale,
-            .occlusion_strength = material.occlusion_strength,
-            .alpha_cutoff = material.alpha_cutoff,
-            .shading_model = material.unlit ? kShadingUnlit : kShadingLit,
-            .first_layer = static_cast<uint32_t>(table.layers.size()),
-            .mask = {.index = kNoId},
-            .see_through_mask = {.index = kNoId}};
-    table.has_emission |= material.unlit || material.emission != vec3(0);
-    data.layer_count = add_layers(base_textures(model, material, detail), table);
-    const std::optional<TextureUse>& color = material.base_color_texture;
-    if (material.alpha_mode != AlphaMode::kOpaque && color && model.images[color->image].has_alpha)
-      data.mask = add_mask(model, *color, 3, table);
-    if (detail == MaterialDetail::kAll && !material.unlit) add_lobes(model, material, data, table);
+    table.has_emission |= widest[index].unlit || widest[index].emission != vec3(0);
+    add_textures(model, widest[index], table.materials[index], table);
+    update_material(table, index, pose.materials()[index]);
   }
   return table;
 }

@@ -6,6 +6,7 @@
 
 #include "scene/bounds.h"
 #include "scene/shapes.h"
+#include "scene/transforms.h"
 
 namespace svetlo {
 namespace {
@@ -16,55 +17,9 @@ constexpr int kEndlessRings = 14;
 // Squares of areas must fit a float.
 constexpr double kMaxEndlessReach = 5e8;
 
-void renumber_images(Material& m, uint32_t first_image) {
-  for (std::optional<TextureUse>* use : {&m.base_color_texture,
-                                         &m.metallic_roughness_texture,
-                                         &m.normal_texture,
-                                         &m.occlusion_texture,
-                                         &m.emission_texture,
-                                         &m.specular_texture,
-                                         &m.specular_color_texture,
-                                         &m.glossiness_texture,
-                                         &m.clearcoat.weight_texture,
-                                         &m.clearcoat.roughness_texture,
-                                         &m.clearcoat.normal_texture,
-                                         &m.sheen.color_texture,
-                                         &m.sheen.roughness_texture,
-                                         &m.transmission.weight_texture,
-                                         &m.volume.thickness_texture,
-                                         &m.iridescence.weight_texture,
-                                         &m.iridescence.thickness_texture,
-                                         &m.anisotropy.texture,
-                                         &m.diffuse_transmission.weight_texture,
-                                         &m.diffuse_transmission.color_texture}) {
-    if (*use) (*use)->image += first_image;
-  }
-}
-
 template <class T>
 void move_to_end(std::vector<T>& to, std::vector<T> from) {
   std::ranges::move(from, std::back_inserter(to));
-}
-
-/// As for a glTF node, scale changes neither intensity nor range.
-Light transformed(Light light, const dmat4& transform) {
-  light.position = transform_point(transform, light.position);
-  light.direction = glm::normalize(dmat3(transform) * light.direction);
-  return light;
-}
-
-Camera transformed(const Camera& original, const dmat4& transform) {
-  const dvec3 forward = dmat3(transform) * to_glm(original.forward);
-  const dvec3 up = dmat3(transform) * to_glm(original.up);
-  const Camera axes = Camera::look_at({0, 0, 0}, to_vector(forward), to_vector(up));
-  Camera camera = original;
-  camera.eye = to_vector(transform_point(transform, to_glm(original.eye)));
-  camera.right = axes.right;
-  camera.up = axes.up;
-  camera.forward = axes.forward;
-  camera.near *= glm::length(forward);
-  if (camera.projection == Camera::Projection::kOrthographic) camera.extent *= glm::length(up);
-  return camera;
 }
 
 void stretch_to_horizon(dmat4& world_from_plane, const DBox& rest) {
@@ -82,10 +37,36 @@ void stretch_to_horizon(dmat4& world_from_plane, const DBox& rest) {
 
 Primitive Assembly::make_endless_plane() { return make_ringed_square(kEndlessRings); }
 
+std::vector<size_t> Assembly::add_clips(std::span<const Clip> clips) {
+  std::map<std::string, size_t> unjoined;
+  for (size_t place = 0; place < model_.clips.size(); ++place) unjoined.emplace(model_.clips[place].name, place);
+  unjoined.erase("");
+  std::vector<size_t> places;
+  for (const Clip& clip : clips) {
+    const auto namesake = unjoined.extract(clip.name);
+    const size_t place = places.emplace_back(namesake ? namesake.mapped() : model_.clips.size());
+    if (!namesake) model_.clips.push_back(clip);
+    model_.clips[place].seconds = std::max(model_.clips[place].seconds, clip.seconds);
+  }
+  return places;
+}
+
 uint32_t Assembly::add_source(Model source) {
-  for (Material& material : source.materials) renumber_images(material, model_.images.size());
+  for (Material& material : source.materials) {
+    for (std::optional<TextureUse>* use : textures_of(material)) {
+      if (*use) (*use)->image += model_.images.size();
+    }
+  }
   move_to_end(model_.images, std::move(source.images));
-  move_to_end(model_.clips, std::move(source.clips));
+  const std::vector<size_t> clips = add_clips(source.clips);
+  for (Rig& rig : source.rigs) {
+    for (Take& take : rig.takes) {
+      if (take.clip) take.clip = clips[*take.clip];
+    }
+    rig.placings.clear();
+  }
+  rigs_.push_back({static_cast<uint32_t>(model_.rigs.size()), static_cast<uint32_t>(source.rigs.size())});
+  move_to_end(model_.rigs, std::move(source.rigs));
   move_to_end(model_.source_files, std::move(source.source_files));
   move_to_end(model_.warnings, std::move(source.warnings));
   sources_.push_back(std::move(source));
@@ -102,7 +83,8 @@ Instance Assembly::instance_of(uint32_t source, const Instance& original, const 
                     .world_from_mesh = use.world_from_source * original.world_from_mesh,
                     .ray_mask = use.ray_mask,
                     .is_endless = use.is_endless,
-                    .label = use.label};
+                    .label = use.label,
+                    .is_visible = original.is_visible};
   Mesh& mesh = sources_[source].meshes[original.mesh];
   std::vector<Traits> traits;
   for (const Primitive& primitive : mesh.primitives) {
@@ -129,6 +111,11 @@ Instance Assembly::instance_of(uint32_t source, const Instance& original, const 
 
 void Assembly::place(uint32_t source, const Use& use) {
   const Model& original = sources_[source];
+  for (Rig& rig : std::span(model_.rigs).subspan(rigs_[source].first, rigs_[source].count)) {
+    rig.placings.push_back({use.world_from_source, static_cast<uint32_t>(model_.instances.size()),
+                            static_cast<uint32_t>(model_.lights.size()), static_cast<uint32_t>(model_.cameras.size()),
+                            use.materials});
+  }
   for (const Instance& instance : original.instances) model_.instances.push_back(instance_of(source, instance, use));
   for (const Light& light : original.lights) model_.lights.push_back(transformed(light, use.world_from_source));
   for (const Camera& camera : original.cameras) model_.cameras.push_back(transformed(camera, use.world_from_source));

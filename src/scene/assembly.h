@@ -21,7 +21,7 @@ class Assembly {
     std::vector<uint32_t> materials;  // from `add_material`, for each of the source's own
   };
 
-  /// Returns the source's number. Nothing of it is seen until it is placed.
+  /// Returns the source's number. Nothing of it is seen until it is placed. Its clips join those of the same name.
   uint32_t add_source(Model source);
   /// These refer to the assembly's images, so they may be changed and passed to `add_material`.
   [[nodiscard]] std::span<const Material> materials_of(uint32_t source) const { return sources_[source].materials; }
@@ -39,10 +39,13 @@ class Assembly {
  private:
   using Traits = decltype(geometry_traits(Material()));
 
+  /// Returns their places among the model's.
+  std::vector<size_t> add_clips(std::span<const Clip> clips);
   Instance instance_of(uint32_t source, const Instance& original, const Use& use);
 
   Model model_;
   std::vector<Model> sources_;
+  std::vector<Range> rigs_;  // of each source, among the model's
   // By source and mesh: the copies made so far, one for each way in which materials shape the geometry.
   std::map<std::pair<uint32_t, uint32_t>, std::map<std::vector<Traits>, uint32_t>> mesh_copies_;
 };

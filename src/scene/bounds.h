@@ -8,10 +8,12 @@
 namespace svetlo {
 
 /// For each direction, the greatest dot product with a vertex of any triangle: the planes that enclose the model.
-/// Without triangles, minus infinity. Endless instances do not count.
-std::vector<double> model_support(const Model& model, std::span<const dvec3> directions, ThreadPool& pool);
+/// Without triangles, minus infinity. Endless and hidden instances do not count. It covers the whole of a clip,
+/// at moments that depend only on the model and the clip.
+std::vector<double> model_support(const Model& model, std::span<const dvec3> directions, ThreadPool& pool,
+                                  std::optional<size_t> clip = {});
 
 /// Tight, also round rotated instances.
-DBox model_bounds(const Model& model, ThreadPool& pool);
+DBox model_bounds(const Model& model, ThreadPool& pool, std::optional<size_t> clip = {});
 
 }  // namespace svetlo

@@ -40,7 +40,7 @@ Camera frame_model(const Model& model, const Camera& camera, const Framing& fram
     for (const double sign : {1.0, -1.0}) directions.push_back(to_glm(pose.up) * sign - forward * slopes.y);
     directions.push_back(-forward);
   }
-  const std::vector<double> support = model_support(model, directions, pool);
+  const std::vector<double> support = model_support(model, directions, pool, framing.clip);
   std::array<double, kSides> reach;
   reach.fill(-kInfinity);
   for (size_t i = 0; i < directions.size(); ++i) {

@@ -18,6 +18,7 @@ struct Framing {
   dvec3 pivot{0};
   bool keeps_pivot_central = false;
   std::optional<dvec3> turning_axis;  // if set, the model fits from all round this axis through the pivot
+  std::optional<size_t> clip;         // it fits throughout this
 };
 
 /// Moves a camera with a vertical angle or an orthographic view, without turning it, until the model just fits.

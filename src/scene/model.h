@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/math.h"
+#include "scene/rig.h"
 #include "svetlo/camera.h"
 
 namespace svetlo {
@@ -42,6 +43,7 @@ struct UvMapping {
   uint32_t set = 0;    // 0 or 1; a primitive that lacks the set reads (0, 0)
   vec3 to_u{1, 0, 0};  // u' = dot(to_u, (u, v, 1))
   vec3 to_v{0, 1, 0};
+  uint32_t driver = 0;  // if a clip moves it, its texture's place in `textures_of`, plus one
   bool operator==(const UvMapping&) const = default;
 };
 
@@ -141,6 +143,31 @@ struct Material {
   DiffuseTransmission diffuse_transmission;
 };
 
+/// The addresses of all of a material's textures. It may be const.
+template <class SomeMaterial>
+auto textures_of(SomeMaterial& m) {
+  return std::array{&m.base_color_texture,
+                    &m.metallic_roughness_texture,
+                    &m.normal_texture,
+                    &m.occlusion_texture,
+                    &m.emission_texture,
+                    &m.specular_texture,
+                    &m.specular_color_texture,
+                    &m.glossiness_texture,
+                    &m.clearcoat.weight_texture,
+                    &m.clearcoat.roughness_texture,
+                    &m.clearcoat.normal_texture,
+                    &m.sheen.color_texture,
+                    &m.sheen.roughness_texture,
+                    &m.transmission.weight_texture,
+                    &m.volume.thickness_texture,
+                    &m.iridescence.weight_texture,
+                    &m.iridescence.thickness_texture,
+                    &m.anisotropy.texture,
+                    &m.diffuse_transmission.weight_texture,
+                    &m.diffuse_transmission.color_texture};
+}
+
 /// All of a material, textures aside, that a mesh's vertices, part flags and ray tree may depend on.
 inline std::array<int, 7> geometry_traits(const Material& material) {
   return {static_cast<int>(material.alpha_mode),
@@ -159,6 +186,20 @@ enum class ExactShape : uint8_t {
   kPlane,   // z = 0, from -1 to 1 in x and y, facing +Z
 };
 
+/// What a morph target adds to each attribute at full weight. Each is empty or as long as the primitive's own.
+struct MorphTarget {
+  std::vector<vec3> positions;
+  std::vector<vec3> normals;
+  std::vector<vec4> tangents;  // w is 0
+  std::array<std::vector<vec2>, 2> uvs;
+  std::vector<vec4> colors;
+};
+
+struct Influence {
+  uint32_t joint;
+  float weight;  // a vertex's add up to 1
+};
+
 /// Triangles of one material. Each attribute is empty or as long as `positions`, and all values are finite.
 struct Primitive {
   std::vector<vec3> positions;
@@ -169,6 +210,9 @@ struct Primitive {
   std::vector<uint32_t> indices;  // three to a triangle, counter-clockwise, in range
   uint32_t material = 0;          // in range
   ExactShape exact = ExactShape::kNone;
+  std::vector<MorphTarget> targets;
+  uint32_t influences_per_vertex = 0;
+  std::vector<Influence> influences;
 };
 
 struct Mesh {
@@ -179,6 +223,7 @@ struct Mesh {
 inline constexpr uint8_t kCameraRays = 1;
 inline constexpr uint8_t kSecondaryRays = 2;  // shadows, reflections and bounces
 
+/// As it is at rest, but for a skin or morph targets: those take a `Pose`.
 struct Instance {
   std::string name;
   uint32_t mesh = 0;
@@ -188,6 +233,7 @@ struct Instance {
   uint32_t label = 0;        // for the `label` output
   /// Empty, or one for each primitive in place of its own, with the same textures and `geometry_traits`.
   std::vector<uint32_t> materials;
+  bool is_visible = true;
 };
 
 struct Light {
@@ -204,6 +250,7 @@ struct Light {
   double sun_diameter = glm::radians(0.53);
   dvec2 size{1};         // of a rectangle, which is centred on `position` and shines from one side
   dvec3 right{1, 0, 0};  // along its width: unit, and at right angles to `direction`
+  bool is_visible = true;
 };
 
 struct Clip {
@@ -219,6 +266,7 @@ struct Model {
   std::vector<Light> lights;
   std::vector<Camera> cameras;
   std::vector<Clip> clips;
+  std::vector<Rig> rigs;                            // one for each file in which something moves or is deformed
   std::vector<std::filesystem::path> source_files;  // every file that it is made of, so that no output replaces one
   std::vector<std::string> warnings;                // what the file holds that the picture will not show
 };

@@ -15,4 +15,8 @@ struct TopLevel {
 std::unique_ptr<Resource> make_acceleration(Context& context, const Geometry& geometry, Buffer<vec4> vertices,
                                             const BvhOptions& options);
 
+/// Follows the geometry's pose: the top level is built again, and the bottom levels of deformed meshes are too, or with
+/// `may_refit` are updated until they have decayed.
+void update_acceleration(Resource& acceleration, bool may_refit);
+
 }  // namespace svetlo::vulkan

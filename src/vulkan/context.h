@@ -15,6 +15,8 @@ struct Context {
   VkCommandBuffer copy_from(const SharedSlice& staged);
   /// Commands that come after a barrier see the contents.
   SharedSlice upload(std::span<const std::byte> contents);
+  /// Commands that came before see the old contents, and those that come after a barrier the new.
+  void update(std::span<const Patch> patches);
 
   std::shared_ptr<Gpu> gpu;
   std::recursive_mutex mutex;
@@ -24,6 +26,8 @@ struct Context {
   Stream copies;
 
  private:
+  void copy_to(const Slice& target, std::span<const std::byte> contents, const SharedSlice& owner);
+
   uint64_t staged_bytes_ = 0;
 };
 

@@ -29,4 +29,15 @@ DrawLists::DrawLists(const Geometry& geometry, Device& device) : buffers_(device
   }
 }
 
+std::vector<Patch> DrawLists::patches(const Geometry& geometry, std::span<const uint32_t> shapes) const {
+  std::vector<Patch> all;
+  for (const uint32_t index : shapes) {
+    const Shape& shape = geometry.shapes[index];
+    all.push_back(patch(lists_[0].data.clusters, geometry.clusters, shape.clusters));
+    all.push_back(patch(lists_[0].data.points, geometry.cluster_points,
+                        {3 * shape.cluster_vertices.first, 3 * shape.cluster_vertices.count}));
+  }
+  return all;
+}
+
 }  // namespace svetlo::vulkan

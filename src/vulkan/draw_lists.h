@@ -21,6 +21,9 @@ struct DrawLists final : Resource {
 
   DrawLists(const Geometry& geometry, Device& device);
 
+  /// What must be copied again after these shapes were deformed.
+  [[nodiscard]] std::vector<Patch> patches(const Geometry& geometry, std::span<const uint32_t> shapes) const;
+
   [[nodiscard]] const void* address() const override { return this; }
   [[nodiscard]] const List& of(Surfaces surfaces) const { return lists_[static_cast<size_t>(surfaces)]; }
 

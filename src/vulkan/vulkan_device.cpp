@@ -39,6 +39,18 @@ class VulkanDevice final : public Device {
     return make_acceleration(*context_, geometry, vertices, options);
   }
 
+  void update_buffers(std::span<const Patch> patches) override {
+    const std::scoped_lock lock(context_->mutex);
+    context_->update(patches);
+  }
+  void update_draw_lists(const Resource& lists, const Geometry& geometry, std::span<const uint32_t> shapes) override {
+    update_buffers(lists.as<DrawLists>().items->patches(geometry, shapes));
+  }
+  void update_bvh(std::unique_ptr<Resource>& bvh, const Geometry& /*geometry*/, Buffer<vec4> /*vertices*/,
+                  const BvhOptions& /*options*/, bool may_refit) override {
+    update_acceleration(*bvh, may_refit);
+  }
+
   void compile(const Work& work, bool has_rays) override { context_->gpu->pipelines.get({shader_of(work), has_rays}); }
 
   Completion start(const Graph& graph, FrameStats& /*stats*/) override {

@@ -8,6 +8,7 @@ add_executable(io_tests
   exr_test.cpp
   file_test.cpp
   frame_file_test.cpp
+  gltf_animation_test.cpp
   gltf_container_test.cpp
   gltf_faults_test.cpp
   gltf_materials_test.cpp

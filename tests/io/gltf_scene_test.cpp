@@ -101,10 +101,7 @@ TEST_F(GltfScene, AClipLastsUntilItsLatestKey) {
 
 TEST_F(GltfScene, WarnsOnceOfWhatThePictureWillNotShow) {
   fields["extensionsUsed"] = R"(["EXT_lights_ies", "KHR_xmp_json_ld", "KHR_materials_unlit"])";
-  fields["nodes"] = R"([{"mesh": 0, "weights": [0, 0]}])";
   EXPECT_THAT(read().warnings, ElementsAre("EXT_lights_ies is ignored"));
-  fields["nodes"] = R"([{"mesh": 0, "skin": 0}, {"mesh": 0, "skin": 0, "weights": [0.5, 1]}])";
-  EXPECT_THAT(read().warnings, ElementsAre(HasSubstr("lights_ies"), HasSubstr("skins"), HasSubstr("morph")));
 }
 
 }  // namespace

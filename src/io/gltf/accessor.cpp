@@ -12,12 +12,15 @@ namespace {
 // Nothing in the file backs an accessor with no buffer view, so its count alone must not command gigabytes.
 constexpr size_t kMaxBufferlessCount = size_t{1} << 24;
 
-constexpr std::array<std::string_view, 4> kTypeNames{"SCALAR", "VEC2", "VEC3", "VEC4"};
+constexpr auto kTypes = std::to_array<std::pair<std::string_view, int>>(
+    {{"SCALAR", 1}, {"VEC2", 2}, {"VEC3", 3}, {"VEC4", 4}, {"MAT4", 16}});
 
 template <class Element>
 constexpr int kWidth = 1;
 template <int N>
 constexpr int kWidth<glm::vec<N, float>> = N;
+template <>
+constexpr int kWidth<glm::mat4> = 16;
 
 /// Calls `visit` with a zero of the C++ type.
 template <class Visit>
@@ -73,12 +76,17 @@ bool all_finite(std::span<const float> values) {
 Accessor::Accessor(const Document& document, const Json& reference, Usage usage)
     : reference_(reference), json_(reference.follow(document["accessors"])), count_(json_["count"].integer()) {
   const std::string_view type = json_["type"].text();
-  const auto allowed = std::span(kTypeNames).first(usage.max_components).subspan(usage.min_components - 1);
-  const auto found = std::ranges::find(allowed, type);
-  if (found == allowed.end()) reference.reject("{} is {}, not {}", json_.path(), type, fmt::join(allowed, " or "));
+  std::vector<std::string_view> allowed;
+  int components = 0;
+  for (const auto& [name, width] : kTypes) {
+    if (width < usage.min_components || width > usage.max_components) continue;
+    allowed.push_back(name);
+    if (name == type) components = width;
+  }
+  if (components == 0) reference.reject("{} is {}, not {}", json_.path(), type, fmt::join(allowed, " or "));
 
   dense_ = {.type = read_component_type(json_["componentType"]),
-            .components = usage.min_components + static_cast<int>(found - allowed.begin()),
+            .components = components,
             .normalized = json_["normalized"].flag() || usage.always_normalized};
   if (json_["bufferView"]) {
     dense_.locate(document, json_, count_);
@@ -175,5 +183,6 @@ template std::vector<float> Accessor::read(Range) const;
 template std::vector<vec2> Accessor::read(Range) const;
 template std::vector<vec3> Accessor::read(Range) const;
 template std::vector<vec4> Accessor::read(Range) const;
+template std::vector<glm::mat4> Accessor::read(Range) const;
 
 }  // namespace svetlo::gltf

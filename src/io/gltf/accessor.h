@@ -25,7 +25,9 @@ inline constexpr Usage kScalar{1, 1};
 inline constexpr Usage kVec2{2, 2};
 inline constexpr Usage kVec3{3, 3};
 inline constexpr Usage kVec4{4, 4};
+inline constexpr Usage kMat4{16, 16};
 inline constexpr Usage kColor{3, 4, true};
+inline constexpr Usage kJointWeights{4, 4, true};
 
 /// A typed array whose every byte has been found to lie inside its buffer. Construction allocates nothing for it.
 class Accessor {
@@ -34,8 +36,9 @@ class Accessor {
   Accessor(const Document& document, const Json& reference, Usage usage);
 
   [[nodiscard]] size_t count() const { return count_; }
+  [[nodiscard]] int components() const { return dense_.components; }
 
-  /// Finite values, as `float` or a float vector. Components that the accessor lacks are 1.
+  /// Finite values, as `float`, a float vector or a matrix. Components that the accessor lacks are 1.
   template <class Element>
   [[nodiscard]] std::vector<Element> read(Range range) const;
 

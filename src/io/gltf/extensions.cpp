@@ -8,6 +8,7 @@ namespace svetlo::gltf {
 namespace {
 
 constexpr auto kHonoured = std::to_array<std::string_view>({
+    "KHR_animation_pointer",
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
@@ -23,6 +24,7 @@ constexpr auto kHonoured = std::to_array<std::string_view>({
     "KHR_materials_unlit",
     "KHR_materials_volume",
     "KHR_mesh_quantization",
+    "KHR_node_visibility",
     "KHR_texture_transform",
 });
 
@@ -31,7 +33,6 @@ constexpr auto kInvisibleIfOptional = std::to_array<std::string_view>({
     "EXT_meshopt_compression",
     "EXT_texture_avif",
     "EXT_texture_webp",
-    "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
     "KHR_materials_variants",
     "KHR_meshopt_compression",

@@ -1,6 +1,6 @@
 #include "io/gltf/hierarchy.h"
 
-#include <glm/gtc/quaternion.hpp>
+#include <set>
 
 #include "io/pose.h"
 
@@ -46,54 +46,60 @@ std::vector<Json> find_roots(const Document& document, const std::vector<uint32_
   return roots;
 }
 
+}  // namespace
+
 dmat4 read_transform(const Json& node) {
   if (const Json field = node["matrix"]) {
     dmat4 matrix;
     field.read_numbers(&matrix[0].x, 16);
     return checked_affine(matrix, field);
   }
-  const dvec4 rotation = node["rotation"].vector_or(dvec4(0, 0, 0, 1));
-  const dvec3 scale = node["scale"].vector_or(dvec3(1));
-  dmat4 matrix = glm::mat4_cast(glm::normalize(glm::dquat(rotation.w, dvec3(rotation))));
-  for (int axis = 0; axis < 3; ++axis) matrix[axis] *= scale[axis];
-  matrix[3] = dvec4(node["translation"].vector_or(dvec3(0)), 1);
-  return matrix;
+  return compose(node["translation"].vector_or(dvec3(0)), node["rotation"].vector_or(dvec4(0, 0, 0, 1)),
+                 node["scale"].vector_or(dvec3(1)));
 }
 
-/// Rendering narrows transforms, so they must be finite as floats too.
-bool fits_float(const dmat4& matrix) {
-  const dvec4 limit(std::numeric_limits<float>::max());
-  for (int column = 0; column < 4; ++column) {
-    if (!glm::all(glm::lessThanEqual(glm::abs(matrix[column]), limit))) return false;
-  }
-  return true;
+bool is_shown(const Json& node) {
+  const Json visible = node["extensions"]["KHR_node_visibility"]["visible"];
+  return !visible || visible.flag();
 }
-
-}  // namespace
 
 std::vector<PlacedNode> place_nodes(const Document& document) {
   const Json nodes = document["nodes"];
   const std::vector<uint32_t> parents = find_parents(nodes);
   check_acyclic(nodes, parents);
 
-  // A stack of our own, since a hierarchy may be deeper than the thread's.
-  std::vector<PlacedNode> pending;
-  std::vector<bool> seen(nodes.size());
-  const auto push = [&](const Json& node, const dmat4& world_from_parent) {
-    if (seen[node.index()]) node.reject("is in the scene twice");
-    seen[node.index()] = true;
-    pending.push_back({node, world_from_parent * read_transform(node)});
-    if (!fits_float(pending.back().world_from_node)) node.reject("its transform overflows");
-  };
-  const std::vector<Json> roots = find_roots(document, parents);
-  for (auto root = roots.rbegin(); root != roots.rend(); ++root) push(*root, dmat4(1));
-
   std::vector<PlacedNode> placed;
-  while (!pending.empty()) {
-    const PlacedNode& node = placed.emplace_back(pending.back());
-    pending.pop_back();
-    const Json children = node.json["children"];
-    for (size_t index = children.size(); index-- > 0;) push(children.at(index).follow(nodes), node.world_from_node);
+  std::vector<bool> seen(nodes.size());
+  const auto add_tree = [&](const Json& root, bool is_in_scene) {
+    // A stack of our own, since a hierarchy may be deeper than the thread's.
+    for (std::vector<PlacedNode> pending{{root, dmat4(1), std::nullopt, true, is_in_scene}}; !pending.empty();) {
+      PlacedNode& node = placed.emplace_back(pending.back());
+      pending.pop_back();
+      if (seen[node.json.index()]) node.json.reject("is in the scene twice");
+      seen[node.json.index()] = true;
+      node.world_from_node *= read_transform(node.json);
+      if (!fits_float(node.world_from_node)) node.json.reject("its transform overflows");
+      node.is_visible = is_shown(node.json) && node.is_visible;
+      const Json children = node.json["children"];
+      for (size_t index = children.size(); index-- > 0;) {
+        pending.push_back(
+            {children.at(index).follow(nodes), node.world_from_node, placed.size() - 1, node.is_visible, is_in_scene});
+      }
+    }
+  };
+  for (const Json& root : find_roots(document, parents)) add_tree(root, true);
+
+  std::set<uint32_t> skins;
+  for (const PlacedNode& node : placed) {
+    if (const Json skin = node.json["skin"]) skins.insert(skin.follow(document["skins"]).index());
+  }
+  for (const uint32_t skin : skins) {
+    for (const Json& joint : document["skins"].at(skin)["joints"].items()) {
+      uint32_t root = joint.follow(nodes).index();
+      if (seen[root]) continue;
+      while (parents[root] != kNoParent) root = parents[root];
+      add_tree(nodes.at(root), false);
+    }
   }
   return placed;
 }

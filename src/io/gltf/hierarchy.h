@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "io/gltf/document.h"
@@ -8,10 +9,17 @@ namespace svetlo::gltf {
 
 struct PlacedNode {
   Json json;
-  dmat4 world_from_node;  // affine and finite
+  dmat4 world_from_node;           // affine and finite
+  std::optional<uint32_t> parent;  // its place in the list
+  bool is_visible;
+  bool is_in_scene;
 };
 
-/// The nodes of the default scene, depth first.
+/// The nodes of the default scene, depth first. After them come the trees of any joints that the scene leaves out.
 std::vector<PlacedNode> place_nodes(const Document& document);
+
+dmat4 read_transform(const Json& node);
+/// What the node itself says through KHR_node_visibility; an ancestor may still hide it.
+bool is_shown(const Json& node);
 
 }  // namespace svetlo::gltf

@@ -36,14 +36,9 @@ Sampler read_sampler(const Json& sampler) {
           .nearest = sampler["magFilter"].integer_or(0) == kNearest};
 }
 
-/// KHR_texture_transform: scale, then turn about the origin (anticlockwise, with v pointing down), then offset.
 UvMapping read_mapping(const Json& transform, uint32_t set) {
-  const vec2 scale = read_factors<2>(transform["scale"], 1, -kHugeFactor, kHugeFactor);
-  const vec2 offset = read_factors<2>(transform["offset"], 0, -kHugeFactor, kHugeFactor);
-  const double angle = transform["rotation"].number_or(0);
-  return {.set = set,
-          .to_u = {std::cos(angle) * scale.x, std::sin(angle) * scale.y, offset.x},
-          .to_v = {-std::sin(angle) * scale.x, std::cos(angle) * scale.y, offset.y}};
+  return make_mapping(set, transform["offset"].vector_or(dvec2(0)), transform["rotation"].number_or(0),
+                      transform["scale"].vector_or(dvec2(1)));
 }
 
 AlphaMode read_alpha_mode(const Json& field) {
@@ -206,6 +201,14 @@ struct MaterialReader {
 };
 
 }  // namespace
+
+UvMapping make_mapping(uint32_t set, const dvec2& offset, double angle, const dvec2& scale) {
+  const vec2 shift = glm::clamp(offset, -kHugeFactor, kHugeFactor);
+  const vec2 size = glm::clamp(scale, -kHugeFactor, kHugeFactor);
+  return {.set = set,
+          .to_u = {std::cos(angle) * size.x, std::sin(angle) * size.y, shift.x},
+          .to_v = {-std::sin(angle) * size.x, std::cos(angle) * size.y, shift.y}};
+}
 
 void read_materials(const Document& document, ThreadPool& pool, Model& model) {
   MaterialReader reader{document, model.warnings};

@@ -103,14 +103,81 @@ vec3 unit_or_zero(const vec3& v) {
 }
 
 template <class Element>
-std::vector<Element> read_attribute(const Document& document, const Draft& draft, std::string_view name, Usage usage) {
-  const Json field = draft.json["attributes"][name];
+std::vector<Element> read_field(const Document& document, const Draft& draft, const Json& field, Usage usage) {
   if (!field) return {};
   const Accessor accessor(document, field, usage);
   if (accessor.count() != draft.positions.count()) {
     field.reject("has {} elements, but POSITION has {}", accessor.count(), draft.positions.count());
   }
   return accessor.read<Element>(draft.vertices);
+}
+
+template <class Element>
+std::vector<Element> read_attribute(const Document& document, const Draft& draft, std::string_view name, Usage usage) {
+  return read_field<Element>(document, draft, draft.json["attributes"][name], usage);
+}
+
+MorphTarget read_target(const Document& document, const Draft& draft, const Json& json) {
+  const auto changes = [&]<class Element>(const std::vector<Element>& own, std::string_view name, Usage usage) {
+    if (own.empty() || !json[name]) return std::vector<Element>();
+    std::vector<Element> values = read_field<Element>(document, draft, json[name], usage);
+    // What a target leaves out, it leaves as it is.
+    for (int axis = Accessor(document, json[name], usage).components(); axis < Element::length(); ++axis) {
+      for (Element& value : values) value[axis] = 0;
+    }
+    return std::ranges::count(values, Element(0)) == std::ssize(values) ? std::vector<Element>() : values;
+  };
+  const Primitive& own = draft.primitive;
+  return {changes(own.positions, "POSITION", kVec3),
+          changes(own.normals, "NORMAL", kVec3),
+          changes(own.tangents, "TANGENT", kVec3),
+          {changes(own.uvs[0], "TEXCOORD_0", kVec2), changes(own.uvs[1], "TEXCOORD_1", kVec2)},
+          changes(own.colors, "COLOR_0", kColor)};
+}
+
+size_t count_joint_sets(const Json& primitive) {
+  const auto has = [&](std::string_view kind, size_t set) {
+    return static_cast<bool>(primitive["attributes"][fmt::format("{}_{}", kind, set)]);
+  };
+  size_t count = 0;
+  for (; has("JOINTS", count) || has("WEIGHTS", count); ++count) {
+    if (has("JOINTS", count) != has("WEIGHTS", count))
+      primitive["attributes"].reject("JOINTS_{0} and WEIGHTS_{0} go together", count);
+  }
+  return count;
+}
+
+// An error in the sum would be multiplied by the joints' distance from the origin.
+void normalize(std::span<Influence> influences) {
+  double sum = 0;
+  for (const Influence& influence : influences) sum += influence.weight;
+  if (sum == 0) sum = influences[0].weight = 1;
+  for (Influence& influence : influences) {
+    influence.weight = static_cast<float>(influence.weight / sum);
+    if (influence.weight == 0) influence.joint = 0;  // exporters leave anything there
+  }
+}
+
+void read_influences(const Document& document, Draft& draft) {
+  Primitive& primitive = draft.primitive;
+  const size_t width = primitive.influences_per_vertex = 4 * count_joint_sets(draft.json);
+  primitive.influences.resize(width * draft.vertices.count);
+  for (size_t set = 0; set < width / 4; ++set) {
+    const std::string name = fmt::format("JOINTS_{}", set);
+    const auto joints = read_attribute<vec4>(document, draft, name, kVec4);
+    const auto weights = read_attribute<vec4>(document, draft, fmt::format("WEIGHTS_{}", set), kJointWeights);
+    for (size_t vertex = 0; vertex < joints.size(); ++vertex) {
+      for (int i = 0; i < 4; ++i) {
+        const float joint = joints[vertex][i];
+        if (joint < 0 || joint > UINT16_MAX || joint != std::floor(joint))
+          draft.json["attributes"][name].reject("{} is not the index of a joint", joint);
+        primitive.influences[vertex * width + 4 * set + i] = {static_cast<uint32_t>(joint),
+                                                              std::max(weights[vertex][i], 0.0F)};
+      }
+    }
+  }
+  for (size_t first = 0; first < primitive.influences.size(); first += width)
+    normalize(std::span(primitive.influences).subspan(first, width));
 }
 
 void read_vertices(const Document& document, Draft& draft) {
@@ -140,6 +207,17 @@ void check_total(const Document& document, std::span<const Draft> drafts, std::s
 
 }  // namespace
 
+size_t count_morph_targets(const Json& mesh) {
+  size_t count = 0;
+  for (const Json& primitive : mesh["primitives"].items()) {
+    const size_t own = primitive["targets"].size();
+    if (own > 0 && count > 0 && own != count)
+      primitive["targets"].reject("there are {}, but an earlier primitive has {}", own, count);
+    count = std::max(count, own);
+  }
+  return count;
+}
+
 void read_meshes(const Document& document, std::span<const Json> meshes, ThreadPool& pool, Model& model) {
   std::vector<Draft> drafts;
   for (const Json& mesh : meshes) {
@@ -152,7 +230,16 @@ void read_meshes(const Document& document, std::span<const Json> meshes, ThreadP
   check_total(document, drafts, "triangles", [](const Draft& draft) { return draft.triangle_count(); });
   pool.for_each(drafts.size(), [&](size_t index) { read_triangles(drafts[index]); });
   check_total(document, drafts, "vertices", [](const Draft& draft) { return draft.vertices.count; });
-  pool.for_each(drafts.size(), [&](size_t index) { read_vertices(document, drafts[index]); });
+  check_total(document, drafts, "vertices of morph targets and sets of joints", [](const Draft& draft) {
+    return draft.vertices.count * (draft.json["targets"].size() + count_joint_sets(draft.json));
+  });
+  pool.for_each(drafts.size(), [&](size_t index) {
+    Draft& draft = drafts[index];
+    read_vertices(document, draft);
+    read_influences(document, draft);
+    for (const Json& target : draft.json["targets"].items())
+      draft.primitive.targets.push_back(read_target(document, draft, target));
+  });
 
   for (Draft& draft : drafts) {
     if (draft.primitive.material == model.materials.size()) model.materials.push_back({.name = "default"});

@@ -12,4 +12,7 @@ namespace svetlo::gltf {
 /// default one if a primitive needs it.
 void read_meshes(const Document& document, std::span<const Json> meshes, ThreadPool& pool, Model& model);
 
+/// Rejects a mesh whose primitives disagree on it. Those that have none do not count.
+size_t count_morph_targets(const Json& mesh);
+
 }  // namespace svetlo::gltf

@@ -5,9 +5,7 @@
 #include <map>
 
 #include "io/gltf/factor.h"
-#include "io/gltf/hierarchy.h"
 #include "io/gltf/selection.h"
-#include "io/gltf/warnings.h"
 #include "io/pose.h"
 
 namespace svetlo::gltf {
@@ -51,46 +49,52 @@ Light read_light(const PlacedNode& node, const Json& json) {
   Light light{.name = name_of(node, json),
               .type = read_light_type(json["type"]),
               .intensity = read_factors<3>(json["color"], 1) * read_factor(json["intensity"], 1, 0, kHugeFactor),
-              .position = node.world_from_node[3],
-              .range = std::max(json["range"].number_or(0), 0.0)};
-  light.direction = direction_of(-node.world_from_node[2]).value_or(light.direction);
+              .range = std::max(json["range"].number_or(0), 0.0),
+              .is_visible = node.is_visible};
   light.outer_cone = std::clamp(json["spot"]["outerConeAngle"].number_or(light.outer_cone), 0.0, kPi / 2);
   light.inner_cone = std::clamp(json["spot"]["innerConeAngle"].number_or(0), 0.0, light.outer_cone);
-  return light;
-}
-
-void warn_of_deformation(const Json& node, const Json& mesh, Warnings& warnings) {
-  if (node["skin"]) warn_once(warnings, "skins are ignored: skinned meshes are drawn undeformed");
-  for (const Json& weight : (node["weights"] ? node : mesh)["weights"].items()) {
-    if (weight.number() != 0) warn_once(warnings, "morph weights are ignored: meshes are drawn in their base shape");
-  }
+  return light_at(node.world_from_node, light);
 }
 
 }  // namespace
 
-std::vector<Json> read_nodes(const Document& document, Model& model) {
+SceneNodes read_nodes(const Document& document, Model& model) {
+  SceneNodes scene{place_nodes(document), std::vector<std::optional<uint32_t>>(document["nodes"].size())};
   Selection meshes;
   // Keyed so that each camera's first use keeps the file's order, and second uses come after them all.
-  std::map<std::pair<uint32_t, uint32_t>, Camera> cameras;
+  std::map<std::pair<uint32_t, uint32_t>, uint32_t> camera_nodes;
   std::vector<uint32_t> camera_uses(document["cameras"].size());
 
-  for (const PlacedNode& node : place_nodes(document)) {
+  for (uint32_t place = 0; place < scene.nodes.size(); ++place) {
+    const PlacedNode& node = scene.nodes[place];
+    scene.places[node.json.index()] = place;
+    if (!node.is_in_scene) continue;
     if (const Json reference = node.json["mesh"]) {
       const Json mesh = reference.follow(document["meshes"]);
-      warn_of_deformation(node.json, mesh, model.warnings);
-      model.instances.push_back({name_of(node, mesh), meshes.add(mesh), node.world_from_node});
+      model.instances.push_back({.name = name_of(node, mesh),
+                                 .mesh = meshes.add(mesh),
+                                 .world_from_mesh = node.world_from_node,
+                                 .is_visible = node.is_visible});
+      scene.instance_nodes.push_back(place);
     }
     if (const Json reference = node.json["camera"]) {
       const Json camera = reference.follow(document["cameras"]);
-      cameras[{camera_uses[camera.index()]++, camera.index()}] = read_camera(node, camera);
+      camera_nodes[{camera_uses[camera.index()]++, camera.index()}] = place;
     }
     if (const Json extension = node.json["extensions"]["KHR_lights_punctual"]) {
       const Json lights = document["extensions"]["KHR_lights_punctual"]["lights"];
       model.lights.push_back(read_light(node, extension["light"].follow(lights)));
+      scene.light_nodes.push_back(place);
+      scene.lights.push_back(extension["light"].integer());
     }
   }
-  for (auto& [order, camera] : cameras) model.cameras.push_back(std::move(camera));
-  return meshes.elements();
+  for (const auto& [order, place] : camera_nodes) {
+    model.cameras.push_back(read_camera(scene.nodes[place], document["cameras"].at(order.second)));
+    scene.camera_nodes.push_back(place);
+    scene.cameras.push_back(order.second);
+  }
+  scene.meshes = meshes.elements();
+  return scene;
 }
 
 }  // namespace svetlo::gltf

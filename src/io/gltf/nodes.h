@@ -2,13 +2,24 @@
 
 #include <vector>
 
-#include "io/gltf/document.h"
+#include "io/gltf/hierarchy.h"
 #include "scene/model.h"
 
 namespace svetlo::gltf {
 
-/// Fills the model's instances, lights and cameras from the default scene. Returns the meshes that the instances
-/// refer to, in the order of their numbers.
-std::vector<Json> read_nodes(const Document& document, Model& model);
+/// Where the model's instances, lights and cameras came from.
+struct SceneNodes {
+  std::vector<PlacedNode> nodes;
+  std::vector<std::optional<uint32_t>> places;  // among those, of each of the file's nodes
+  std::vector<Json> meshes;                     // that the instances refer to, in the order of their numbers
+  std::vector<uint32_t> instance_nodes;
+  std::vector<uint32_t> light_nodes;
+  std::vector<uint32_t> camera_nodes;
+  std::vector<uint32_t> lights;  // these two: each one's index in the file
+  std::vector<uint32_t> cameras;
+};
+
+/// Fills the model's instances, lights and cameras from the default scene.
+SceneNodes read_nodes(const Document& document, Model& model);
 
 }  // namespace svetlo::gltf
