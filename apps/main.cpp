@@ -55,7 +55,7 @@ void render(const RenderOptions& options) {
   }
   if (options.prints_stats) print(to_json(stats));
   if (!interrupt.is_requested) return;
-  fmt::print(stderr, "interrupted: frame {} has at most {} samples\n", stats.frames.size() - 1,
+  fmt::print(stderr, "interrupted: frame {} has at most {} samples\n", stats.frame_numbers.back(),
              stats.frames.back().samples);
   std::raise(SIGINT);  // so that a script that runs this stops too
 }

@@ -62,7 +62,8 @@ class Group {
 void add_output_options(CLI::App& command, RenderOptions& options) {
   Job& job = options.job;
   Group group(command, "Output");
-  group.add_plain("-o,--output", "PATH", ".png, .exr or .npz; may hold {name}, {aov}, {frame}, {frame:04} or ####",
+  group.add_plain("-o,--output", "PATH",
+                  ".png, .exr, .npz, .mp4, .webm or .gif; may hold {name}, {aov}, {frame}, {frame:04} or ####",
                   job.output);
   group.add_flag("--no-output", "render every frame in full and write no picture", job.no_output);
   group.add("--size", "WxH", "default: 1024x1024, or the camera's own aspect or size", job.size, parse_size);
@@ -89,6 +90,15 @@ void add_camera_options(CLI::App& command, CameraOptions& view) {
   group.add("--cameras", "FILE", "a frame for each pose of NeRF's transforms.json",
             [&](Text path) { view.cameras = path; });
   group.add_plain("--turntable", "N", "N frames round the model", view.turntable);
+}
+
+void add_time_options(CLI::App& command, TimeOptions& timing) {
+  Group group(command, "Time (frame k is at time + k / fps)");
+  group.add_plain("--animation", "NAME_OR_INDEX", "the clip that plays; default: none", timing.animation);
+  group.add("--time", "SECONDS", "default: 0", timing.time, parse_number);
+  group.add("--fps", "N", "default: 24", timing.fps, parse_number);
+  group.add("--frames", "0-99x2,105", "from 0, inclusive; default: all, for a video or numbered pictures",
+            timing.frames, parse_frames);
 }
 
 void add_light_options(CLI::App& command, StageOptions& stage) {
@@ -139,6 +149,7 @@ void add_render_options(CLI::App& command, RenderOptions& options) {
       "a glTF, GLB or .toml scene file; default: the built-in scene");
   add_output_options(command, options);
   add_camera_options(command, options.job.view);
+  add_time_options(command, options.job.timing);
   add_light_options(command, options.job.stage);
   add_engine_options(command, options.job);
 }

@@ -37,6 +37,7 @@ add_library(svetlo STATIC
   api/environment.cpp
   api/job.cpp
   api/job_cameras.cpp
+  api/job_frames.cpp
   api/oidn.cpp
   api/oidn_library.cpp
   api/output_paths.cpp

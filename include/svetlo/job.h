@@ -23,6 +23,15 @@ struct StageOptions {
   std::optional<bool> ground;
 };
 
+/// Frame k is at `time + k / fps`.
+struct TimeOptions {
+  std::optional<std::string> animation;  ///< a clip's name or index
+  double time = 0;
+  double fps = 24;
+  /// None: one for each camera; with one camera, the whole clip for a video or numbered pictures, else frame 0.
+  std::vector<size_t> frames;
+};
+
 /// What `size`, `view`, `stage` and `settings` leave unsaid comes from the scene's `Setup`.
 struct Job {
   std::optional<std::filesystem::path> scene;  ///< none: the built-in scene
@@ -31,6 +40,7 @@ struct Job {
   std::optional<Size> size;
   std::vector<Aov> aovs;  ///< none: by the output's format
   CameraOptions view;
+  TimeOptions timing;
   StageOptions stage;
   std::vector<std::pair<std::string, std::string>> settings;  ///< keys and values, applied in order
   std::string device = "auto";
@@ -45,6 +55,7 @@ struct JobStats {
   size_t peak_bytes = 0;
   bool exposure_is_automatic = false;
   std::vector<FrameStats> frames;
+  std::vector<size_t> frame_numbers;  ///< of each of those
   std::vector<std::filesystem::path> files;
 };
 
@@ -71,5 +82,7 @@ double parse_number(std::string_view text, std::string_view what);
 Vector parse_vector(std::string_view text, std::string_view what);
 Size parse_size(std::string_view text, std::string_view what);
 Orbit parse_orbit(std::string_view text, std::string_view what);
+/// Such as "0-99x2,105". They come in order, without repeats.
+std::vector<size_t> parse_frames(std::string_view text, std::string_view what);
 
 }  // namespace svetlo

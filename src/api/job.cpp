@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <future>
 
-#include "api/job_cameras.h"
+#include "api/job_frames.h"
 #include "api/output_paths.h"
 #include "api/shot_plan.h"
 #include "core/fail.h"
@@ -11,6 +11,7 @@
 #include "core/parse.h"
 #include "core/stopwatch.h"
 #include "io/file.h"
+#include "io/video.h"
 #include "scene/environments.h"
 #include "svetlo/reports.h"
 
@@ -32,9 +33,9 @@ class Inputs {
            std::ranges::any_of(files_, [&](const fs::path& input) { return fs::equivalent(path, input, ignored); });
   }
 
-  [[nodiscard]] std::optional<fs::path> first_among(const OutputPaths& outputs, size_t frame_count) const {
-    for (size_t frame = 0; frame < frame_count; ++frame) {
-      for (const OutputPaths::File& file : outputs.files(frame, frame_count)) {
+  [[nodiscard]] std::optional<fs::path> first_among(const OutputPaths& outputs, std::span<const size_t> frames) const {
+    for (const size_t frame : frames) {
+      for (const OutputPaths::File& file : outputs.files(frame, frames.size())) {
         if (include(file.path)) return file.path;
       }
     }
@@ -74,24 +75,62 @@ Setup with_options(Setup setup, const Job& job) {
   return setup;
 }
 
-Shot shot_of(const Setup& setup, const Camera& camera) {
-  return {.camera = camera, .size = *camera.size, .stage = setup.stage, .settings = setup.settings};
+Shot shot_of(const Setup& setup) {
+  Shot shot;
+  shot.stage = setup.stage;
+  shot.settings = setup.settings;
+  return shot;
 }
+
+std::optional<VideoWriter> open_video(const VideoEncoder& encoder, const fs::path& path, const JobFrames& frames,
+                                      const Stage& stage, double fps) {
+  const Size size = frames.size_of(frames.numbers()[0]);
+  for (const size_t number : frames.numbers()) {
+    if (const Size other = frames.size_of(number); other != size) {
+      fail(ErrorKind::kUsage, "a video has one size, but the cameras give {}x{} and {}x{}; choose one with --size",
+           size.width, size.height, other.width, other.height);
+    }
+  }
+  return std::optional<VideoWriter>(std::in_place, encoder, path, size, fps,
+                                    stage.background.kind == Background::Kind::kTransparent);
+}
+
+// Automatic exposure is held from the sequence's first frame that shows anything, whether or not that is rendered.
+class HeldExposure {
+ public:
+  void meter_frames_before(size_t number, Renderer& renderer, const Scene& scene, JobFrames& frames, Shot& shot) {
+    for (; next_ < number && !shot.settings.exposure && wants(shot, Aov::kColor); ++next_) {
+      frames.aim(shot, next_);
+      shot.settings.exposure = renderer.meter(scene, shot);
+    }
+    next_ = number + 1;
+  }
+
+ private:
+  size_t next_ = 0;
+};
 
 }  // namespace
 
 Shot default_shot(const Scene& scene) {
   ThreadPool one_thread(1);
-  return shot_of(scene.setup(), choose_cameras(scene.setup(), *scene.model(), one_thread).at(0));
+  Shot shot = shot_of(scene.setup());
+  JobFrames({}, scene.setup(), *scene.model(), false, one_thread).aim(shot, 0);
+  return shot;
 }
 
 JobStats run_job(const Job& job, const JobObserver& observer) {
   const Stopwatch stopwatch;
   with_options({}, job);  // finds a wrong option before a long load
+  check(job.timing);
   if (job.no_output && job.output) fail(ErrorKind::kUsage, "--no-output and -o contradict each other");
   const std::string name = job.scene ? job.scene->stem().string() : "demo";
+  // Jobs that each take some frames of one sequence must not share a name.
+  const std::string default_ending = job.timing.frames.empty() ? ".png" : "_{frame:04}.png";
   // With no output, the format that holds everything.
-  OutputPaths outputs(job.output.value_or(job.no_output ? "unused.npz" : "{name}.png"), name, job.aovs);
+  OutputPaths outputs(job.output.value_or(job.no_output ? "unused.npz" : "{name}" + default_ending), name, job.aovs);
+  const auto encoder =
+      outputs.is_video() ? std::optional(VideoEncoder::find(outputs.files(0, 1)[0].path)) : std::nullopt;
   Renderer renderer(job.device, job.threads);
 
   const Scene scene = job.scene ? Scene::load(*job.scene, renderer.threads()) : Scene::built_in();
@@ -104,29 +143,44 @@ JobStats run_job(const Job& job, const JobObserver& observer) {
     if (observer.on_warning)
       observer.on_warning(fmt::format("{} has no effect in the {} pipeline", key, setup.settings.get("pipeline")));
   }
-  const std::vector<Camera> cameras = choose_cameras(setup, *scene.model(), pool);
+  JobFrames frames(job.timing, setup, *scene.model(), outputs.is_video() || outputs.numbers_frames(), pool);
+  const std::vector<size_t>& numbers = frames.numbers();
+
+  if (observer.on_warning && !frames.is_animated()) {
+    if (job.timing.time != 0 || (job.timing.fps != TimeOptions().fps && !outputs.is_video()))
+      observer.on_warning("--time and --fps move nothing without --animation");
+    if (outputs.is_video() && numbers.size() == 1)
+      observer.on_warning("the video has one frame; --animation, --turntable or --cameras gives it more");
+  }
 
   const Inputs inputs(setup, *scene.model());
   if (!job.no_output) {
     // duck.gltf often has a texture called duck.png beside it.
-    if (!job.output && inputs.first_among(outputs, cameras.size())) outputs = {"{name}_render.png", name, job.aovs};
-    if (const auto clash = inputs.first_among(outputs, cameras.size())) refuse_to_overwrite(*clash);
+    if (!job.output && inputs.first_among(outputs, numbers))
+      outputs = {"{name}_render" + default_ending, name, job.aovs};
+    if (const auto clash = inputs.first_among(outputs, numbers)) refuse_to_overwrite(*clash);
   }
   if (job.stats_file && inputs.include(*job.stats_file)) refuse_to_overwrite(*job.stats_file);
 
-  Shot shot = shot_of(setup, cameras.at(0));
+  Shot shot = shot_of(setup);
   shot.aovs = outputs.aovs();
-  shot.sequence_length = cameras.size();
+  frames.aim(shot, numbers[0]);
+  check(shot);
+  const fs::path first_path = outputs.files(numbers[0], numbers.size())[0].path;
+  std::optional<VideoWriter> video =
+      encoder ? open_video(*encoder, first_path, frames, setup.stage, job.timing.fps) : std::nullopt;
+  shot.sequence_length = numbers.size();
   shot.on_warning = observer.on_warning;
   const auto report = [&](double frames_done) {
-    if (observer.on_progress) observer.on_progress(frames_done, cameras.size());
+    if (observer.on_progress) observer.on_progress(frames_done, numbers.size());
   };
   report(0);
   renderer.prepare(scene, shot);
   JobStats stats{
       .threads = renderer.threads(), .load_ms = stopwatch.ms(), .exposure_is_automatic = !setup.settings.exposure};
 
-  if (observer.interrupt != nullptr && traces_paths(shot)) {
+  // A video that stops short would pass for a whole one.
+  if (observer.interrupt != nullptr && traces_paths(shot) && !video) {
     shot.interrupt = &observer.interrupt->is_requested;
     observer.interrupt->is_heeded = true;
   }
@@ -137,21 +191,27 @@ JobStats run_job(const Job& job, const JobObserver& observer) {
     const size_t index = stats.frames.size();
     Frame frame = std::move(pending).finish();
     stats.frames.push_back(frame.stats);
+    stats.frame_numbers.push_back(numbers[index]);
     if (!job.no_output) {
-      std::vector<OutputPaths::File> files = outputs.files(index, cameras.size());
-      for (const OutputPaths::File& file : files) stats.files.push_back(file.path);
+      std::vector<OutputPaths::File> files = outputs.files(numbers[index], numbers.size());
+      for (const OutputPaths::File& file : files) {
+        if (!video || index == 0) stats.files.push_back(file.path);
+      }
       if (writing.valid()) writing.get();
-      const bool overlaps = index + 1 < cameras.size() && renderer.threads() > 1;
-      writing = std::async(overlaps ? std::launch::async : std::launch::deferred, write_frame, std::move(frame),
-                           std::move(files));
+      const bool overlaps = index + 1 < numbers.size() && renderer.threads() > 1;
+      writing = std::async(overlaps ? std::launch::async : std::launch::deferred,
+                           [&video, done = std::move(frame), files = std::move(files)] {
+                             video ? video->add(done[Aov::kColor]) : write_frame(done, files);
+                           });
       if (!overlaps) writing.get();
     }
     report(static_cast<double>(index + 1));
   };
   std::optional<PendingFrame> earlier;
-  for (size_t index = 0; index < cameras.size(); ++index) {
-    shot.camera = cameras[index];
-    shot.size = *shot.camera.size;
+  HeldExposure exposure;
+  for (size_t index = 0; index < numbers.size(); ++index) {
+    exposure.meter_frames_before(numbers[index], renderer, scene, frames, shot);
+    frames.aim(shot, numbers[index]);
     shot.on_progress = [&](double share) { report(static_cast<double>(index) + share); };
     PendingFrame pending = renderer.start(scene, shot);
     if (!pending.stats().saw_nothing) shot.settings.exposure = pending.stats().exposure;
@@ -166,6 +226,7 @@ JobStats run_job(const Job& job, const JobObserver& observer) {
   }
   if (earlier) deliver(*std::move(earlier));
   if (writing.valid()) writing.get();
+  if (video) video->finish();
 
   stats.device = renderer.device();
   stats.peak_bytes = peak_resident_bytes();

@@ -28,46 +28,9 @@ void apply_lens(const CameraOptions& options, Camera& camera) {
   camera.extent = options.ortho ? *options.ortho : *options.fov;
 }
 
-dvec3 centre_of(const Model& model, ThreadPool& pool) {
-  const DBox bounds = model_bounds(model, pool);
+dvec3 centre_of(const Pose& pose, ThreadPool& pool) {
+  const DBox bounds = model_bounds(pose.model(), pool, pose.clip());
   return bounds.empty() ? dvec3(0) : bounds.centre();
-}
-
-std::vector<Camera> cameras_of_options(const Setup& setup, const Model& model, ThreadPool& pool) {
-  const CameraOptions& options = setup.view;
-  const Vector up = options.up.value_or(Vector{0, 1, 0});
-  const bool places_camera = options.eye || options.target || options.up || options.orbit;
-  const bool is_in_file = options.camera || (!places_camera && !options.turntable && !model.cameras.empty());
-  const bool needs_pivot = !is_in_file || options.turntable;
-  const dvec3 pivot = options.target ? to_glm(*options.target) : needs_pivot ? centre_of(model, pool) : dvec3(0);
-
-  Camera camera;
-  if (is_in_file) {
-    camera = options.camera ? find_camera(model, *options.camera) : model.cameras[0];
-  } else if (options.eye) {
-    camera = Camera::look_at(*options.eye, to_vector(pivot), up);
-  } else {
-    const Orbit orbit = options.orbit.value_or(Orbit());
-    // Built level and then raised, so that a view from straight above still follows the azimuth.
-    camera = Camera::look_at(to_vector(orbit_direction(orbit.azimuth, 0, to_glm(up))), {0, 0, 0}, up, kFramingFov);
-    camera = turned(camera, dvec3(0), to_glm(camera.right), -orbit.elevation);
-  }
-  apply_lens(options, camera);
-  if (!is_in_file && !options.eye) {
-    const Size size = setup.size.value_or(default_size(camera));
-    const Framing framing{.aspect = 1.0 * size.width / size.height,
-                          .fill = setup.stage.ground ? 0.72 : 0.9,  // room for the shadow
-                          .pivot = pivot,
-                          .keeps_pivot_central = options.target.has_value(),
-                          .turning_axis = options.turntable ? std::optional(to_glm(up)) : std::nullopt};
-    camera = frame_model(model, camera, framing, pool);
-  }
-
-  std::vector<Camera> cameras{camera};
-  for (int frame = 1; frame < options.turntable.value_or(1); ++frame) {
-    cameras.push_back(turned(camera, pivot, to_glm(up), 360.0 * frame / *options.turntable));
-  }
-  return cameras;
 }
 
 }  // namespace
@@ -121,14 +84,62 @@ const Camera& find_camera(const Model& model, const std::string& key) {
        model.cameras.size());
 }
 
-std::vector<Camera> choose_cameras(const Setup& setup, const Model& model, ThreadPool& pool) {
-  std::vector<Camera> cameras =
-      setup.view.cameras ? read_nerf_cameras(*setup.view.cameras) : cameras_of_options(setup, model, pool);
-  for (Camera& camera : cameras) {
-    apply_lens(setup.view, camera);
-    camera.size = setup.size.value_or(default_size(camera));
+JobCameras::JobCameras(const Setup& setup, const Pose& pose, ThreadPool& pool) : options_(setup.view) {
+  if (options_.cameras) {
+    cameras_ = read_nerf_cameras(*options_.cameras);
+  } else {
+    place_camera(setup, pose, pool);
   }
-  return cameras;
+  for (Camera& camera : cameras_) camera.size = setup.size.value_or(default_size(camera));
+}
+
+void JobCameras::place_camera(const Setup& setup, const Pose& pose, ThreadPool& pool) {
+  const CameraOptions& options = setup.view;
+  const Model& model = pose.model();
+  const Vector up = options.up.value_or(Vector{0, 1, 0});
+  const bool places_camera = options.eye || options.target || options.up || options.orbit;
+  const bool is_in_file = options.camera || (!places_camera && !options.turntable && !model.cameras.empty());
+  const bool needs_pivot = !is_in_file || options.turntable;
+  pivot_ = options.target ? to_glm(*options.target) : needs_pivot ? centre_of(pose, pool) : dvec3(0);
+
+  Camera& camera = cameras_.emplace_back();
+  if (is_in_file) {
+    in_file_ = options.camera ? &find_camera(model, *options.camera) - model.cameras.data() : 0;
+    camera = model.cameras[*in_file_];  // the picture keeps the shape that the camera has at rest
+    return;
+  }
+  if (options.eye) {
+    camera = Camera::look_at(*options.eye, to_vector(pivot_), up);
+    return;
+  }
+  const Orbit orbit = options.orbit.value_or(Orbit());
+  // Built level and then raised, so that a view from straight above still follows the azimuth.
+  camera = Camera::look_at(to_vector(orbit_direction(orbit.azimuth, 0, to_glm(up))), {0, 0, 0}, up, kFramingFov);
+  camera = turned(camera, dvec3(0), to_glm(camera.right), -orbit.elevation);
+  apply_lens(options, camera);
+  const Size size = setup.size.value_or(default_size(camera));
+  const Framing framing{.aspect = 1.0 * size.width / size.height,
+                        .fill = setup.stage.ground ? 0.72 : 0.9,  // room for the shadow
+                        .pivot = pivot_,
+                        .keeps_pivot_central = options.target.has_value(),
+                        .turning_axis = options.turntable ? std::optional(to_glm(up)) : std::nullopt,
+                        .clip = pose.clip()};
+  camera = frame_model(model, camera, framing, pool);
+}
+
+std::optional<size_t> JobCameras::count() const {
+  if (options_.cameras) return cameras_.size();
+  return options_.turntable;
+}
+
+Camera JobCameras::at(size_t frame, const Pose& pose) const {
+  const Camera& listed = cameras_.at(options_.cameras ? frame : 0);
+  Camera camera = in_file_ ? pose.cameras()[*in_file_] : listed;
+  camera.size = listed.size;
+  apply_lens(options_, camera);
+  if (!options_.turntable || frame == 0) return camera;
+  return turned(camera, pivot_, to_glm(options_.up.value_or(Vector{0, 1, 0})),
+                360.0 * static_cast<double>(frame) / *options_.turntable);
 }
 
 }  // namespace svetlo

@@ -3,15 +3,26 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "io/video.h"
 
 namespace svetlo {
 
 OutputPaths::OutputPaths(std::string pattern, std::string name, const std::vector<Aov>& aovs)
-    : pattern_(std::move(pattern)), name_(std::move(name)) {
-  const FileFormat format = format_of(pattern_);
+    : pattern_(std::move(pattern)), name_(std::move(name)), is_video_(svetlo::is_video(pattern_)) {
   for (const Aov aov : aovs) {
     if (std::ranges::find(aovs_, aov) == aovs_.end()) aovs_.push_back(aov);
   }
+  if (is_video_) {
+    if (aovs_.empty()) aovs_ = {Aov::kColor};
+    if (aovs_ != std::vector{Aov::kColor})
+      fail(ErrorKind::kUsage, "a video holds only 'color'; write other outputs to .png, .exr or .npz");
+    if (numbers_frames())
+      fail(ErrorKind::kUsage, "'{}': a video holds all frames, so its name takes no frame's number", pattern_);
+    return;
+  }
+  if (!is_picture(pattern_))
+    fail(ErrorKind::kUsage, "{}: the name must end in .png, .exr or .npz, or in .mp4, .webm or .gif", pattern_);
+  const FileFormat format = format_of(pattern_);
   if (aovs_.empty()) aovs_ = {format == FileFormat::kExr ? Aov::kHdr : Aov::kColor};
   is_split_ = expand("", 0).has_aov || (format == FileFormat::kPng && aovs_.size() > 1);
   for (const File& file : files(0, 1)) check_format_holds(format, file.aovs);
@@ -50,6 +61,7 @@ OutputPaths::Expansion OutputPaths::expand(std::string_view aov, size_t frame) c
 }
 
 std::vector<OutputPaths::File> OutputPaths::files(size_t frame, size_t frame_count) const {
+  if (is_video_) return {{expand("color", frame).text, aovs_}};
   const auto path_of = [&](std::string_view aov) {
     Expansion path = expand(aov, frame);
     const std::string suffix = (is_split_ && !path.has_aov ? fmt::format("_{}", aov) : "") +

@@ -22,6 +22,10 @@ class OutputPaths {
   /// Where the pattern would give several pictures one name, the output's name or the frame's number is added.
   [[nodiscard]] std::vector<File> files(size_t frame, size_t frame_count) const;
 
+  /// One file then takes every frame.
+  [[nodiscard]] bool is_video() const { return is_video_; }
+  [[nodiscard]] bool numbers_frames() const { return expand("", 0).has_frame; }
+
   /// As given, without repeats; or the format's default.
   [[nodiscard]] const std::vector<Aov>& aovs() const { return aovs_; }
 
@@ -36,6 +40,7 @@ class OutputPaths {
   std::string pattern_;
   std::string name_;
   std::vector<Aov> aovs_;
+  bool is_video_ = false;
   bool is_split_ = false;  // a file for each output
 };
 

@@ -44,13 +44,13 @@ std::string json_ids(const std::vector<std::string>& names, std::span<const uint
   });
 }
 
-std::string json_frame(const FrameStats& frame, size_t /*index*/) {
+std::string json_frame(const FrameStats& frame, size_t number) {
   const std::string passes = join(frame.passes, ", ", [](const auto& pass, size_t) {
     return fmt::format("{}: {:.3f}", json_string(pass.first), pass.second);
   });
   return fmt::format(
-      R"({{"ms": {:.3f}, "passes": {{{}}}, "samples": {}, "rays": {}, "triangles": {}, "exposure": {:.6g}}})", frame.ms,
-      passes, frame.samples, frame.rays, frame.triangles, frame.exposure);
+      R"({{"frame": {}, "ms": {:.3f}, "passes": {{{}}}, "samples": {}, "rays": {}, "triangles": {}, "exposure": {:.6g}}})",
+      number, frame.ms, passes, frame.samples, frame.rays, frame.triangles, frame.exposure);
 }
 
 bool is_orthographic(const Camera& camera) { return camera.projection == Camera::Projection::kOrthographic; }
@@ -109,7 +109,10 @@ std::string to_json(const JobStats& stats) {
   return fmt::format(
       "{{\n  \"device\": {},\n  \"threads\": {},\n  \"load_ms\": {:.3f},\n  \"peak_bytes\": {},\n  \"frames\": "
       "{}\n}}\n",
-      json_string(stats.device), stats.threads, stats.load_ms, stats.peak_bytes, json_array(stats.frames, json_frame));
+      json_string(stats.device), stats.threads, stats.load_ms, stats.peak_bytes,
+      json_array(stats.frames, [&](const FrameStats& frame, size_t index) {
+        return json_frame(frame, stats.frame_numbers.at(index));
+      }));
 }
 
 std::string to_json(const SceneInfo& info) {
