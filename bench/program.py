@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import subprocess
 from collections.abc import Iterable
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from peers import ROOT
-from tracers.shot import Shot
+from tracers.shot import Shot, Vector, pose
 
 Arguments = list[str | Path]
 
@@ -59,6 +60,15 @@ def shot_arguments(shot: Shot, size: tuple[int, int]) -> Arguments:
     """The scene, the camera and the lights."""
     camera = [f"--eye={commas(shot.eye)}", f"--target={commas(shot.target)}", f"--fov={shot.fov}"]
     return [shot.scene, f"--size={size[0]}x{size[1]}", *camera, *light_arguments(shot)]
+
+
+def write_poses(path: Path, poses: Iterable[tuple[Vector, Vector]], size: tuple[int, int], fov: float) -> Path:
+    """A file for `--cameras`, from eyes and targets."""
+    focal = size[1] / 2 / math.tan(math.radians(fov / 2))
+    lens = {"w": size[0], "h": size[1], "fl_x": focal, "fl_y": focal, "cx": size[0] / 2, "cy": size[1] / 2}
+    frames = [{"transform_matrix": pose(eye, target).tolist()} for eye, target in poses]
+    path.write_text(json.dumps({**lens, "frames": frames}))
+    return path
 
 
 def parser_for(command: str, description: str | None) -> argparse.ArgumentParser:

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from jobs.common import PICTURES, Options
-from jobs.frames import direct_frame, thumbnail
+from jobs.frames import direct_frame, hybrid_frame, thumbnail
 from jobs.path import path
 from jobs.rays import rays
 from program import chosen, parser_for, program_of
 
-JOBS = {"direct": direct_frame, "thumbnail": thumbnail, "rays": rays, "path": path}
+JOBS = {"direct": direct_frame, "hybrid": hybrid_frame, "thumbnail": thumbnail, "rays": rays, "path": path}
 
 
 def size(text: str) -> tuple[int, int]:
@@ -19,7 +19,7 @@ def size(text: str) -> tuple[int, int]:
 def main() -> None:
     parser = parser_for("bench", __doc__)
     parser.add_argument("jobs", nargs="*", help=f"of {', '.join(JOBS)}; default: all")
-    parser.add_argument("--rounds", type=int, default=5, help="turns for each side in direct and thumbnail")
+    parser.add_argument("--rounds", type=int, default=5, help="turns for each side in direct, hybrid and thumbnail")
     parser.add_argument("--size", type=size, default="416x234", help="of path; 192x108 is quick")
     parser.add_argument("--samples", type=int, default=16, choices=(4, 16, 64, 256), help="for each pixel in path")
     arguments = parser.parse_args()

@@ -18,6 +18,7 @@ add_executable(engine_tests engine/bsdf_test.cpp engine/core_test.cpp engine/gra
 target_link_libraries(engine_tests PRIVATE svetlo_cpu svetlo_passes GTest::gmock GTest::gtest_main)
 
 add_executable(render_tests render/camera_test.cpp render/command_line_test.cpp render/coverage_test.cpp
+                            render/gi_test.cpp render/realtime_test.cpp render/reflections_test.cpp
                             render/finish_test.cpp render/invariance_test.cpp render/light_test.cpp
                             render/lobes_test.cpp render/path_film_test.cpp render/path_light_test.cpp render/whitted_test.cpp
                             render/material_test.cpp render/shadow_test.cpp render/shapes_test.cpp)

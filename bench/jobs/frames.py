@@ -1,17 +1,15 @@
 """Whole pictures by the hybrid pipeline, beside three.js."""
 
-import json
 import statistics
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 import flip_evaluator
 import numpy as np
 
 from jobs.common import PICTURES, SPONZA_EYE, SPONZA_TARGET, Options, Row
 from peers import run_three
-from program import Arguments, commas, light_arguments, settings
+from program import Arguments, commas, light_arguments, settings, write_poses
 
 HELMET_EYE, HELMET_TARGET = (2, 0.8, 3.2), (0, 0, -0.1)
 STEP = 0.05  # how far the camera moves forward each frame
@@ -25,34 +23,39 @@ def walk(frames: int) -> list[tuple[list[float], list[float]]]:
     ]
 
 
-def write_walk(path: Path, frames: int, size: tuple[int, int], fov: float) -> Path:
-    focal = size[1] / 2 / np.tan(np.radians(fov / 2))
-    lens = {"w": size[0], "h": size[1], "fl_x": focal, "fl_y": focal, "cx": size[0] / 2, "cy": size[1] / 2}
-    poses = [[[0, 0, -1, x], [0, 1, 0, y], [1, 0, 0, z], [0, 0, 0, 1]] for (x, y, z), _ in walk(frames)]
-    path.write_text(json.dumps({**lens, "frames": [{"transform_matrix": pose} for pose in poses]}))
-    return path
+def walk_beside_peer(options: Options, variants: dict[str, Arguments], frames: int) -> Iterator[Row]:
+    """Svetlo's realtime frames with each variant's settings, beside the peer's direct ones."""
+    size = (1920, 1080)
+    shot = options.shots["Sponza"]
+    arguments: Arguments = [shot.scene, *light_arguments(shot), "--quality", "realtime"]
+    arguments += ["--cameras", write_poses(PICTURES / "walk.json", walk(frames), size, shot.fov)]
+    job = {"scene": shot.scene, "size": size, "fov": shot.fov, "poses": walk(frames), "sun": shot.sun}
+
+    ours: dict[str, list[float]] = {name: [] for name in variants}
+    peaks = dict.fromkeys(variants, 0)
+    theirs = []
+    for _ in range(options.rounds):
+        # On both sides the first frame also warms up.
+        for name, variant in variants.items():
+            stats = options.program.render(*arguments, *variant, "--no-output")
+            ours[name] += [frame["ms"] for frame in stats["frames"][1:]]
+            peaks[name] = max(peaks[name], stats["peak_bytes"])
+        peer = run_three({**job, "out": PICTURES / "direct_three.png"})
+        theirs += peer["frames"][1:]
+    their_ms = statistics.median(theirs)
+    for name, variant in variants.items():
+        options.program.render(*arguments, *variant, "-o", PICTURES / f"{name.replace(' ', '_')}_##.png")
+        our_ms = statistics.median(ours[name])
+        note = f"{peaks[name] / 1e6:.0f} MB; {peer['name']} on {peer['device']}"
+        yield Row(name, f"{our_ms:.1f} ms", f"{their_ms:.0f} ms", their_ms / our_ms, note)
 
 
 def direct_frame(options: Options) -> Iterator[Row]:
-    frames, size = 12, (1920, 1080)
-    shot = options.shots["Sponza"]
-    arguments: Arguments = [shot.scene, *light_arguments(shot), "--quality", "realtime"]
-    arguments += settings(gi="off", reflections="off", ao="off", aa="off")
-    arguments += ["--cameras", write_walk(PICTURES / "walk.json", frames, size, shot.fov)]
-    job = {"scene": shot.scene, "size": size, "fov": shot.fov, "poses": walk(frames), "sun": shot.sun}
+    return walk_beside_peer(options, {"direct frame": settings(gi="off", reflections="off", ao="off", aa="off")}, 12)
 
-    ours, theirs, peak = [], [], 0
-    for _ in range(options.rounds):
-        stats = options.program.render(*arguments, "--no-output")
-        peer = run_three({**job, "out": PICTURES / "direct_three.png"})
-        # On both sides the first frame also warms up.
-        ours += [frame["ms"] for frame in stats["frames"][1:]]
-        theirs += peer["frames"][1:]
-        peak = max(peak, stats["peak_bytes"])
-    options.program.render(*arguments, "-o", PICTURES / "direct_svetlo_##.png")
-    our_ms, their_ms = statistics.median(ours), statistics.median(theirs)
-    note = f"{peak / 1e6:.0f} MB; {peer['name']} on {peer['device']}"
-    yield Row("direct frame", f"{our_ms:.1f} ms", f"{their_ms:.0f} ms", their_ms / our_ms, note)
+
+def hybrid_frame(options: Options) -> Iterator[Row]:
+    return walk_beside_peer(options, {"hybrid frame": [], "hybrid frame at half scale": settings(render_scale=0.5)}, 32)
 
 
 def thumbnail(options: Options) -> Iterator[Row]:

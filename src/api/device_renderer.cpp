@@ -94,7 +94,7 @@ struct DeviceRenderer::State {
     });
     if (!is_lit) return;
     tables.require(scene.resources().materials().lobes);
-    if (traces_paths(shot)) scene.emitters();
+    if (traces_paths(shot)) scene.emitters(true);
   }
 
   void meter(const Shot& shot, Readings& readings) {
@@ -174,7 +174,7 @@ struct DeviceRenderer::State {
     std::ranges::copy_if(memory.lights, std::back_inserter(memory.suns),
                          [](const LightData& light) { return light.kind == kLightSun; });
     const double limit_ms = shot.settings.time_limit > 0 ? shot.settings.time_limit * 1e3 : kInfinity;
-    PathSetup setup{scene.emitters().data(),
+    PathSetup setup{scene.emitters(true).data(),
                     readings.typical_luminance.value_or(1),
                     readings.typical_luminance.has_value(),
                     readings.focus,
@@ -207,7 +207,7 @@ struct DeviceRenderer::State {
     setup.samples = choose_samples(shot, scene.resources().geometry().placed_triangles);
     set_stage(stage, setup);
     if (setup.has_gi() && samples_emission(setup.scene.materials(), environment->mean_radiance() * static_cast<float>(stage.environment_intensity)))
-      setup.glow = scene.emitters().data();
+      setup.glow = scene.emitters(false).data();
     if (setup.is_realtime()) sequence.advance(shot, change, memory.lights, output.camera().project(dmat4(1)), setup);
   }
 

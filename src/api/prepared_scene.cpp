@@ -19,7 +19,7 @@ void PreparedScene::prepare(const Scene& scene, const Shot& shot, const std::fun
     const auto same = [](const LightData& a, const LightData& b) {
       return std::ranges::equal(std::as_bytes(std::span(&a, 1)), std::as_bytes(std::span(&b, 1)));
     };
-    if (!std::ranges::equal(lights, lights_, same)) emitters_.reset();
+    if (emitters_have_lights_ && !std::ranges::equal(lights, lights_, same)) emitters_.reset();
     lights_ = std::move(lights);
     lamp_radius_ = shot.settings.lamp_radius;
     are_lights_stale_ = false;
@@ -61,10 +61,11 @@ SceneChange PreparedScene::begin_frame() {
   return std::exchange(change_, {});
 }
 
-const Emitters& PreparedScene::emitters() {
-  if (emitters_) return *emitters_;
+const Emitters& PreparedScene::emitters(bool with_lights) {
+  if (emitters_ && emitters_have_lights_ == with_lights) return *emitters_;
   const Stopwatch stopwatch;
-  emitters_.emplace(*resources_, lights_, device_);
+  emitters_.emplace(*resources_, std::span(lights_).first(with_lights ? lights_.size() : 0), device_);
+  emitters_have_lights_ = with_lights;
   if (change_.ms > 0) change_.ms += stopwatch.ms();
   return *emitters_;
 }

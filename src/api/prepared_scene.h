@@ -34,7 +34,7 @@ class PreparedScene {
 
   /// These two are for a shot that wants light. What they return lasts until the next `prepare`.
   [[nodiscard]] const std::vector<LightData>& lights() const { return lights_; }
-  const Emitters& emitters();
+  const Emitters& emitters(bool with_lights);
 
  private:
   /// Returns whether a step in time changed anything.
@@ -48,6 +48,7 @@ class PreparedScene {
   std::optional<double> lamp_radius_;
   bool are_lights_stale_ = true;
   std::optional<Emitters> emitters_;
+  bool emitters_have_lights_ = false;
   SceneChange change_;
 };
 

@@ -7,7 +7,7 @@ namespace {
 
 constexpr float kLongMemory = 64;
 // While anything moves. The probes forget sooner by themselves where they see the light change.
-constexpr float kShortMemory = 8;
+constexpr float kShortMemory = 6;
 
 // Beyond this, too little of the last frame is still in view to be worth its ghosts.
 bool is_jump(const Camera& from, const Camera& to, double scene_diameter) {
@@ -77,6 +77,7 @@ void Sequence::advance(const Shot& shot, const SceneChange& change, std::span<co
     now.continuity = {.age = previous_->continuity.age + 1,
                       .previous_camera = before,
                       .memory = static_cast<float>(std::min<double>(memory < 1 ? 3 : memory + 0.75, limit)),
+                      .previous_memory = memory,
                       .has_changed = has_changed,
                       .is_still = !has_changed && before.x == camera.x && before.y == camera.y && before.w == camera.w};
   } else {

@@ -14,15 +14,40 @@ KERNEL Vec3 trail_light(IN(ClaimCellsParams) p, Pixel at, int surface, int word)
 // One sample that overflowed must not spoil a cell.
 KERNEL Vec3 sound(IN(Vec3) light) { return select(light.x + light.y + light.z < 1e30f, light, Vec3(0.0f)); }
 
-KERNEL void claim_cells(IN(ClaimCellsParams) p, Pixel at) {
+struct SurfaceLight {
+  Vec3 ambient;
+  Vec3 radiance;
+};
+
+// `next` is the radiance of the surface after it.
+KERNEL SurfaceLight light_on_trail(IN(ClaimCellsParams) p, Pixel at, int surface, IN(Vec3) next) {
+  Vec3 ambient = sound(trail_light(p, at, surface, kTrailGlow) +
+                       trail_light(p, at, surface, kTrailTint) * (trail_light(p, at, surface, kTrailFound) + next));
+  return SurfaceLight(ambient, sound(trail_light(p, at, surface, kTrailEmission) +
+                                     trail_light(p, at, surface, kTrailAlbedo) * (trail_light(p, at, surface, kTrailDirect) + ambient)));
+}
+
+// Where the cache knows nothing of a walk's end, the walk is taken to begin again there, for ever. So even a cold cache
+// has about all the bounces.
+KERNEL Vec3 light_beyond(IN(ClaimCellsParams) p, Pixel at) {
+  Bool is_open = load_bits(p.trail, at, p.surface_count * kTrailWords) != 0u;
+  if (!any_lane(is_open)) return Vec3(0.0f);
   Vec3 radiance = Vec3(0.0f);
+  Vec3 kept = Vec3(1.0f);
   for (int surface = p.surface_count - 1; surface >= 0; --surface) {
-    Vec3 ambient = sound(trail_light(p, at, surface, kTrailGlow) +
-                         trail_light(p, at, surface, kTrailTint) * (trail_light(p, at, surface, kTrailFound) + radiance));
-    radiance = sound(trail_light(p, at, surface, kTrailEmission) +
-                     trail_light(p, at, surface, kTrailAlbedo) * (trail_light(p, at, surface, kTrailDirect) + ambient));
+    radiance = light_on_trail(p, at, surface, radiance).radiance;
+    kept *= trail_light(p, at, surface, kTrailAlbedo) * trail_light(p, at, surface, kTrailTint);
+  }
+  return select(is_open, radiance / (Vec3(1.0f) - min(kept, 0.8f)), Vec3(0.0f));
+}
+
+KERNEL void claim_cells(IN(ClaimCellsParams) p, Pixel at) {
+  Vec3 radiance = light_beyond(p, at);
+  for (int surface = p.surface_count - 1; surface >= 0; --surface) {
+    SurfaceLight light = light_on_trail(p, at, surface, radiance);
+    radiance = light.radiance;
     Uint radiance_word = pack_radiance(radiance);
-    Uint ambient_word = pack_radiance(ambient);
+    Uint ambient_word = pack_radiance(light.ambient);
     store_bits(p.deposits, at, surface * kDepositWords + 2, radiance_word);
     store_bits(p.deposits, at, surface * kDepositWords + 3, ambient_word);
     for (int level = kTrailFine; level <= kTrailCoarse; ++level) {

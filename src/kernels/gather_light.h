@@ -128,7 +128,9 @@ KERNEL bool follow_bounce(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) st
   if (any_lane(is_veil || is_known))
     found = meet_special(p, at, state, hit, Receiver(footing.point, footing.smooth_normal), is_veil, is_known, passes);
   Bool stops = is_hit && !passes;
-  found += cached_radiance(p.cache, at, Arrival(point, normal, state.way.ray.direction, length(point - footing.point)), stops);
+  Vec4 cached = cached_radiance(p.cache, at, Arrival(point, normal, state.way.ray.direction, length(point - footing.point)), stops);
+  found += Vec3(cached);
+  add(p.means, at, kMeanUnknown, select(is_known, 0.0f, cached.w) * state.weight * ray_share(p, at, kRoundWeight));
   add_bounced(p, at, state, select(stops, found * state.way.light * state.weight, Vec3(0.0f)));
   state.way.ray.max_distance = select(passes, kEndless, 0.0f);
   return any_lane(passes);

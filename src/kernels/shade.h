@@ -116,7 +116,7 @@ LARGE_KERNEL Vec3 add_echo(Image echo, Image sums, Pixel at, TracedGloss traced,
   Reflection r = Reflection(all_lobes * weight, sky * weight, select(had_ray, found, max(Vec3(guess), 0.0f)),
                             select(had_ray, load(echo, at, kEchoSky) * per_reflected, guess.w),
                             select(had_ray, (reflected.w + refracted.w) / rays, 1e-4f), load(echo, at, kEchoSky + 1) / max(rays, 1.0f));
-  if (!bound(sums)) return select(lanes, r.sky * r.sky_share + r.weight * r.found, Vec3(0.0f));
+  if (!bound(sums)) return select(lanes, (r.sky * r.sky_share + r.weight * r.found) * r.traced, Vec3(0.0f));
   add_reflection_sums(sums, at, r, lanes, normal, roughness, depth);
   return Vec3(0.0f);
 }

@@ -23,12 +23,12 @@ KERNEL Float cell_size(IN(SurfaceCache) cache, IN(Vec3) point) {
              distance * cache.min_growth);
 }
 
-// Sizes are powers of 2. The way that a surface faces is part of the key, which keeps the two sides of a wall apart. So
+// Sizes go in powers of 2. The way that a surface faces is part of the key, which keeps the two sides of a wall apart. So
 // is the way that the ray came, which does the same for a floor that runs on under the wall.
-KERNEL Uint cell_key(IN(Arrival) a, Float size, uint kind) {
-  Uint exponent = as_bits(size * 1.4142f) >> 23;
+KERNEL Uint cell_key(IN(SurfaceCache) cache, IN(Arrival) a, Float size, uint kind) {
+  Uint exponent = as_bits(size * (1.4142f * cache.per_unit)) >> 23;
   // Walls tend to lie at round numbers, where they would fill two cells.
-  Vec3 place = clamp(a.point * as_float((254u - exponent) << 23) + 0.137f, -4e6f, 4e6f);
+  Vec3 place = clamp((a.point - cache.centre) * (as_float((254u - exponent) << 23) * cache.per_unit) + 0.137f, -4e6f, 4e6f);
   Vec3 size_of = abs(a.normal) * vec3(1.0f, 1.03f, 1.06f);
   Bool is_x = size_of.x == max_component(size_of);
   Bool is_y = !is_x && size_of.y >= size_of.z;
@@ -45,10 +45,10 @@ KERNEL Float fine_size(IN(SurfaceCache) cache, IN(Arrival) a) {
   return max(cell_size(cache, a.point), a.travelled * cache.cell_angle);
 }
 
-KERNEL Uint fine_key(IN(SurfaceCache) cache, IN(Arrival) a) { return cell_key(a, fine_size(cache, a), 0u); }
+KERNEL Uint fine_key(IN(SurfaceCache) cache, IN(Arrival) a) { return cell_key(cache, a, fine_size(cache, a), 0u); }
 
 KERNEL Uint coarse_key(IN(SurfaceCache) cache, IN(Arrival) a) {
-  return cell_key(a, cell_size(cache, a.point) * cache.coarseness, 1u);
+  return cell_key(cache, a, cell_size(cache, a.point) * cache.coarseness, 1u);
 }
 
 // A key lives in one of two slots.
@@ -73,15 +73,18 @@ KERNEL Cell find_cell(IN(SurfaceCache) cache, Pixel at, Uint key) {
               select(is_found, as_float(select(is_first, first.w, second.w)), 0.0f));
 }
 
-// What a surface sends back along a ray, without sampled emission. Black where no walk has been.
-KERNEL Vec3 cached_radiance(IN(SurfaceCache) cache, Pixel at, IN(Arrival) a, Bool lanes) {
+// What a surface sends back along a ray, without sampled emission. Where no walk has been, it is 0 and w
+// is 1.
+KERNEL Vec4 cached_radiance(IN(SurfaceCache) cache, Pixel at, IN(Arrival) a, Bool lanes) {
   Cell fine = find_cell(cache, at, fine_key(cache, a));
   Uint word = select(fine.is_found, fine.radiance, 0u);
-  if (any_lane(lanes && !fine.is_found)) {
+  Bool is_missing = lanes && !fine.is_found;
+  if (any_lane(is_missing)) {
     Cell coarse = find_cell(cache, at, coarse_key(cache, a));
     word = select(coarse.is_found && !fine.is_found, coarse.radiance, word);
+    is_missing = is_missing && !coarse.is_found;
   }
-  return unpack_radiance(select(lanes, word, 0u));
+  return Vec4(unpack_radiance(select(lanes, word, 0u)), select(is_missing, 1.0f, 0.0f));
 }
 
 // For a surface in plain view, so noise would show: a fine cell counts only as far as it has samples. In w is

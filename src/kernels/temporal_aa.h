@@ -5,6 +5,7 @@
 #define SVETLO_KERNELS_TEMPORAL_AA_H
 
 #include "kernels/params/post.h"
+#include "kernels/plane.h"
 #include "kernels/reprojection.h"
 
 KERNELS_BEGIN
@@ -86,6 +87,21 @@ KERNEL Vec4 recall(IN(TemporalAaParams) p, Pixel at, IN(Vec2) pixels, bool wants
   return Vec4(Vec3(sum) * (1.0f / (1.0f - corners)), sum.w);
 }
 
+// The mean green of the 3x3 pixels round a place.
+KERNEL Float earlier_level(IN(TemporalAaParams) p, Pixel at, IN(Vec2) pixels) {
+  Bracket bracket = bracket_at(p.earlier, at, pixels);
+  IN(Vec2) t = bracket.fraction;
+  Float sum = 0.0f;
+  for (int dy = -1; dy <= 2; ++dy) {
+    UNROLLED
+    for (int dx = -1; dx <= 2; ++dx) {
+      sum += load(p.earlier, at, 1, tap_of(p.earlier, at, bracket.window, dx, dy)) *
+             (dx < 0 ? 1.0f - t.x : dx > 1 ? t.x : Float(1.0f)) * (dy < 0 ? 1.0f - t.y : dy > 1 ? t.y : Float(1.0f));
+    }
+  }
+  return sum * (1.0f / 9.0f);
+}
+
 KERNEL void blend_frames(IN(TemporalAaParams) p, Pixel at, bool are_near) {
   Vec2 pixel = Vec2(Float(pixel_x(at)), Float(pixel_y(at)));
   Vec2 position = (pixel + p.first_pixel) * p.scale;
@@ -100,10 +116,12 @@ KERNEL void blend_frames(IN(TemporalAaParams) p, Pixel at, bool are_near) {
   Vec4 low = to_differences(own);
   Vec4 high = low;
   Vec4 between = own * ((1.0f - abs(offset.x)) * (1.0f - abs(offset.y)));
+  Float level = own.y;
   UNROLLED
   for (int i = 0; i < 9; ++i) {
     if (i == 4) continue;
     Vec4 neighbour = radiance_at(p, at, samples, i % 3 - 1, i / 3 - 1);
+    level += neighbour.y;
     low = min(low, to_differences(neighbour));
     high = max(high, to_differences(neighbour));
     if (upscales)
@@ -122,6 +140,12 @@ KERNEL void blend_frames(IN(TemporalAaParams) p, Pixel at, bool are_near) {
     if (p.is_still == 0u) earlier = from_differences(min(max(to_differences(earlier), low), high));
     kept = min(Float(Int(tag & ~kTagMoved)) * 0.5f, p.max_weight);
     kept = select(was_seen && (moves || !has_flag(tag, kTagMoved)), kept, 0.0f);
+    if (p.has_changed != 0u) {
+      // On a pattern the clamp is too wide to catch a shadow that has moved, but the mean shows it.
+      level = upscales ? between.y : level * (1.0f / 9.0f);
+      Float jitter = (upscales ? 0.3f : 0.15f) * (high.y - low.y) + 0.03f * level;
+      kept *= bell(square(square((level - earlier_level(p, at, pixel + velocity)) / max(jitter, kTiny))));
+    }
   }
 
   Float weight = 1.0f;

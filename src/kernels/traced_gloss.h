@@ -58,7 +58,7 @@ KERNEL Vec3 glossy_direction(IN(Bsdf) b, IN(TracedGloss) t, IN(Vec3) face, IN(Ve
         direction);
   }
   Vec3 side = select(refracts, -face, face);
-  return safe_normalize(direction + side * max(1e-3f - dot(direction, side), 0.0f));
+  return safe_normalize(direction + side * max(4e-3f - dot(direction, side), 0.0f));
 }
 
 // Masking and Fresnel's term, over their mean. It is for weighing a lobe's rays against each other.
@@ -66,7 +66,7 @@ KERNEL Float reflection_weight(IN(Bsdf) b, IN(TracedGloss) t, IN(Vec3) direction
   Vec3 halfway = roughly_normalize(b.to_eye + direction);
   Glint g = glint(b.gloss.surface, has_lobe(b.lobes, kLobeAnisotropy), b.to_eye, direction, halfway, 0.0f);
   Float weight = mean(fresnel(b.gloss, dot(b.to_eye, halfway))) * g.value / max(g.density * mean(b.gloss.albedo), kTiny);
-  Bool is_plain = !b.is_solid && b.coat.albedo.x * t.coat_share == 0.0f;
+  Bool is_plain = b.gloss.surface.roughness >= kMirrorRoughness && !b.is_solid && b.coat.albedo.x * t.coat_share == 0.0f;
   return select(is_plain, clamp(weight, 0.01f, 4.0f), 1.0f);
 }
 

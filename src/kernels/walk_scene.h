@@ -27,7 +27,7 @@ struct Walk {
 };
 
 KERNEL Bool walk_scene_begin(IN(WalkSceneParams) p, Pixel at, int sample_index, OUT(Walk) walk, OUT(Ray) ray) {
-  for (int i = 0; i < p.max_bounces * kTrailWords; ++i) store_bits(p.trail, at, i, 0u);
+  for (int i = 0; i <= p.max_bounces * kTrailWords; ++i) store_bits(p.trail, at, i, 0u);
   Uint number = Uint(pixel_y(at) * p.row_length + pixel_x(at)) + (p.first_walk + uint(sample_index));
   Sequence sequence = Sequence(reverse_bits(number), p.seed);
   Vec2 position = (random_pair(sequence, kPairPixel) - 0.5f) * p.picture;
@@ -109,7 +109,11 @@ KERNEL Bool walk_scene_step(IN(WalkSceneParams) p, Pixel at, INOUT(Walk) walk, I
   }
   Arrival arrival = Arrival(footing.point, footing.face_normal, ray.direction, travelled);
   Bool is_last = stops && noted == p.max_bounces;
-  if (any_lane(is_last)) found += cached_radiance(p.cache, at, arrival, is_last);
+  if (any_lane(is_last)) {
+    Vec4 cached = cached_radiance(p.cache, at, arrival, is_last);
+    found += Vec3(cached);
+    note(p, at, walk, cached.w > 0.0f, noted, 0, 1u);
+  }
   note(p, at, walk, stops && noted > 0, noted - 1, kTrailFound, pack_radiance(found));
   note(p, at, walk, stops && noted > 0, noted - 1, kTrailTint, pack_radiance(walk.tint));
 

@@ -38,6 +38,7 @@ struct Continuity {
   Projection previous_camera{};  // to the finished picture
   /// How many earlier frames' light may be kept. It drops when the scene changes, and grows again.
   float memory = 0;
+  float previous_memory = 0;
   bool has_changed = false;  // the scene or its light
   bool is_still = false;     // neither those nor the camera
 };

@@ -81,7 +81,7 @@ void denoise_visibility(Graph& graph, const FrameContext& frame, ImageId motion,
       .previous = frame.previous_camera(),
       // The error of stratified samples of a step falls with about this power of their number.
       .max_change = 2 * std::pow(static_cast<float>(frame.samples), -0.67F),
-      .per_penumbra = 0.4F / std::min(std::cbrt(static_cast<float>(frame.samples)), 2.5F),
+      .per_penumbra = 0.4F / std::min(std::cbrt(static_cast<float>(frame.samples * (kept.previous ? 4 : 1))), 2.5F),
       .guide = pass.read_around(sums.guide),
       .direct = pass.read_around(direct),
       .ambient = pass.read_around(ambient),

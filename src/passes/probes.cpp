@@ -111,7 +111,7 @@ class Gatherer {
     PassBuilder pass = graph_.add_pass("gi_denoise");
     pass.run(FilterProbesParams{.view = view_,
                                 .spacing = int(std::lround(std::pow(knob("BASE", frame_.history != nullptr ? 2.3 : 2), level))),
-                                .sharpness = level == 0 ? knob("S0", 0.05) : knob("S1", 0.25),
+                                .sharpness = level == 0 ? knob("S0", 0.1) : knob("S1", 0.5),
                                 .tolerance = knob("TOL", 1) * (0.5F + 0.5F * float(1 << level)), .per_turn = knob("TURN", 6) * std::pow(knob("TURNG", 1.7), float(level)), .per_enough = 1.0F / (knob("EN", 40) * static_cast<float>(1 << level)),
                                 .surfaces = pass.read_around(surfaces_),
                                 .means = pass.read_around(means),

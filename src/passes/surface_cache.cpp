@@ -23,18 +23,23 @@ struct Round {
   float kept;
 };
 
-// A cold cache knows as many bounces as its walks have made, so the first rounds are long and soon forgotten.
+// Light goes round the cache again and again, so while it changes the cache must forget sooner than the probes.
+float share_kept(float memory) { return std::min(memory * memory / (memory * memory + 24), 0.975F); }
+
+// A cold cache only guesses at the later bounces, so the first rounds are long and count for less.
 std::vector<Round> plan_rounds(const FrameContext& frame, int walks) {
   const float memory = frame.continuity.memory;
-  if (frame.history == nullptr) return {{walks / 2, 6, 0}, {walks / 2, 5, 0.1F}, {walks, 4, 0.5F}};
-  if (memory < 1) return {{walks, 6, memory / 8}, {walks, 4, 0.2F}};
-  return {{memory > knob("SETTLED", 12) ? walks / 2 : walks, 3, memory / (memory + knob("FORGET", 2))}};
+  if (frame.history == nullptr) return {{walks / 2, 6, 0}, {walks, 4, 0.5F}};
+  if (memory < 1) return {{walks, 6, 0}, {walks, 4, 0.2F}};
+  // What was gathered over a longer memory weighs no more than this one's would.
+  const float shrinkage = std::min((1 - share_kept(frame.continuity.previous_memory)) / (1 - share_kept(memory)), 1.0F);
+  return {{memory > knob("SETTLED", 12) ? walks / 2 : walks, 3, share_kept(memory) * shrinkage}};
 }
 
 int choose_walks(const FrameContext& frame) {
   const double pixels = 1.0 * frame.size().width * frame.size().height;
   const double wanted = frame.history != nullptr ? std::min<double>(pixels / knob("RW", 16), kMaxRealtimeWalks)
-                                                 : std::min<double>(std::sqrt(pixels) * frame.samples * knob("HW", 16), kMaxWalks);
+                                                 : std::min<double>(std::sqrt(pixels) * frame.samples * knob("HW", 24), kMaxWalks);
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max<double>(wanted, kMinWalks))));
 }
 
@@ -43,14 +48,17 @@ SurfaceCache lay_out(const FrameContext& frame, int walks, Size slots) {
   const double coarseness = knob("CELL", 0.5) * std::sqrt(1.0 * kMaxRealtimeWalks / std::min(walks, 4 * kMaxRealtimeWalks));
   const double pixels = std::sqrt(0.6 * frame.size().width * frame.size().height) / kCellsAcrossView * coarseness;
   const double diameter = frame.scene.geometry().diameter();
-  return {.eye = view.origin.centre,
+  const DBox& bounds = frame.scene.geometry().bounds;
+  return {.centre = bounds.empty() ? dvec3(0) : bounds.centre(),
+          .per_unit = static_cast<float>(1 / std::max(diameter, 1e-30)),
+          .eye = view.origin.centre,
           .size_at_eye = static_cast<float>(view.size_at_eye * pixels),
           .size_growth = static_cast<float>(view.size_growth * pixels),
           .min_size = static_cast<float>(diameter * 1e-6),
           .max_size = static_cast<float>(diameter / kCellsAcrossScene * coarseness),
           .min_growth = static_cast<float>(view.size_growth * pixels / 16),
           .cell_angle = knob("ANGLE", 0.06),
-          .coarseness = knob("COARSE", 4),
+          .coarseness = knob("COARSE", 5),
           .slot_mask = static_cast<uint>(slots.width * slots.height - 1)};
 }
 
@@ -86,7 +94,7 @@ class CacheUpdate {
                                                        .seed = ~frame_.settings.seed,
                                                        .max_bounces = round.surfaces,
                                                        .sample_count = 1,
-                                                       .trail = walking.create(trail, round.surfaces * kTrailWords)});
+                                                       .trail = walking.create(trail, round.surfaces * kTrailWords + 1)});
     ImageId deposits;
     PassBuilder claiming = graph_.add_pass("cache");
     claiming.run(ClaimCellsParams{cache_.read(claiming), round.surfaces, claiming.read(trail),

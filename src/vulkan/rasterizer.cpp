@@ -20,6 +20,12 @@ std::vector<ivec2> hi_z_levels(ivec2 picture) {
   return levels;
 }
 
+uint64_t hi_z_bytes(ivec2 picture) {
+  uint64_t bytes = 0;
+  for (const ivec2 level : hi_z_levels(picture)) bytes += 4 * area(level);
+  return bytes;
+}
+
 struct Bins {
   int shift;
   uint64_t bytes;
@@ -59,10 +65,8 @@ Rasterizer::Rasterizer(const Graph& graph, std::span<const Pass* const> passes, 
   }
   heads_ = layout.take(kHeads * kHeadBytes);
   if (most_clusters) {
-    uint64_t hi_z_cells = 0;
-    for (const ivec2 level : hi_z_levels(picture)) hi_z_cells += area(level);
     fragments_ = layout.take(area(picture) * kFragmentBytes);
-    hi_z_ = layout.take(4 * hi_z_cells);
+    hi_z_ = layout.take(hi_z_bytes(picture));
     cluster_queue_ = layout.take(4 * *most_clusters);  // it has room for all, and so cannot overflow
     large_queue_ = layout.take(uint64_t{4} * kLargeTriangleWords * capacities.large_triangles);
   }
@@ -175,7 +179,7 @@ class Rasterizer::Draw {
            {{&DrawParams::cluster_head, {cluster_head, Use::kModify}},
             {&DrawParams::cluster_queue, {owner_.cluster_queue_, Use::kWrite}},
             {&DrawParams::was_visible, {list_.was_visible, phase == 0 ? Use::kRead : Use::kModify}},
-            phase == 0 ? Field() : Field{&DrawParams::hi_z, {owner_.hi_z_, Use::kRead}},
+            phase == 0 ? Field() : Field{&DrawParams::hi_z, {owner_.hi_z_.part(0, hi_z_bytes(picture_)), Use::kRead}},
             phase == 0 ? Field() : tally()});
     launch("draw_clusters", std::nullopt,
            {{&DrawParams::cluster_head, {cluster_head, Use::kRead}},

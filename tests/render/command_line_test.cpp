@@ -122,7 +122,7 @@ TEST_F(CommandLine, FaultsHaveTheirStatusNameTheirCauseAndLeaveNothing) {
   const std::vector<std::tuple<const char*, int, const char*>> cases{
       {"render --no-such-option", 2, "--no-such-option"},
       {"render --set shadow=off", 2, "did you mean 'shadows'"},
-      {"render --set gi=traced", 2, "it takes off"},
+      {"render --set gi=baked", 2, "it takes traced, off"},
       {"render --size 0x4", 2, "--size"},
       {"render --eye 1,2", 2, "X,Y,Z"},
       {"render --eye 1,1,1 --target 1,1,1", 2, "same point"},

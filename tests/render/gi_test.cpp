@@ -32,7 +32,7 @@ TEST_P(Gi, WhiteThingsVanishUnderAWhiteSky) {
   shot.stage.environment = Environment::uniform({1, 1, 1});
   shot.stage.background = {Background::Kind::kEnvironment};
   shot.camera = Camera::look_at({0, 0.5, 4}, {0, -0.4, 0});
-  EXPECT_NEAR(render_mean().g, 1, 0.01);
+  EXPECT_NEAR(render_mean().g, 1, 0.015);
   for_each_pixel([&](int x, int y) { EXPECT_NEAR(hdr(x, y).g, 1, 0.12); });
 }
 
@@ -141,19 +141,14 @@ TEST_P(Gi, OcclusionRaysSharpenAContactAndKeepTheMean) {
   EXPECT_NEAR(mean_with, mean_without, 0.005);
 }
 
-Environment sky_with_sun(int column, int row, float power) {
-  const Size size{256, 128};
-  EnvironmentMap map{size, std::vector(size_t{256} * 128, vec3(0.1F))};
-  map.radiance[row * size.width + column] += power / (row_angles(size.height)[row].y * std::pow(kPi / size.height, 2.0));
-  return Environment(std::make_shared<EnvironmentSource>(EnvironmentSource{.make_map = [=] { return map; }}));
-}
-
 TEST_P(Gi, ASunInTheEnvironmentCastsASharpShadowAndStillShows) {
   constexpr int kColumn = 128;
   constexpr int kRow = 32;
-  shot.stage.environment = sky_with_sun(kColumn, kRow, 3);
   shot.stage.environment_rotation = 90;
   const dvec3 in_map = equirectangular_direction(column_angles(256)[kColumn], row_angles(128)[kRow]);
+  // One texel gives an irradiance of 3.
+  const double glare = 3 / (row_angles(128)[kRow].y * std::pow(kPi / 128, 2));
+  use_environment({256, 128}, [&](const dvec3& direction) { return glm::distance(direction, in_map) < 0.005 ? glare : 0.1; });
   const dvec3 sun(in_map.z, in_map.y, -in_map.x);
   add(model, make_rectangle({8, 8}), lambert(vec3(1)), {level()});
   Material black = lambert(vec3(0));

@@ -1,7 +1,5 @@
 // Direct and environment light against their formulas.
 #include <algorithm>
-#include <fstream>
-
 #include "io/support.h"
 #include "render/rig.h"
 
@@ -21,28 +19,6 @@ double specified_lobe(double roughness, double head_on, const dvec3& view, const
 class Lights : public DeviceTest {
  protected:
   Lights() { shot.settings.ao = Settings::Ao::kOff; }
-
-  void use_environment(Size size, const std::function<double(const dvec3&)>& radiance) {
-    // Radiance's flat format: a byte for each channel under a shared exponent.
-    std::string bytes = fmt::format("#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y {} +X {}\n", size.height, size.width);
-    for (int i = 0; i < size.width * size.height; ++i) {
-      const int row = i / size.width;
-      const double azimuth = 2 * kPi * ((i % size.width + 0.5) / size.width - 0.5);
-      const double polar = kPi * (row + 0.5) / size.height;
-      int exponent = 0;
-      const double value =
-          radiance({std::cos(azimuth) * std::sin(polar), std::cos(polar), std::sin(azimuth) * std::sin(polar)});
-      bytes.append(3, static_cast<char>(static_cast<int>(std::frexp(value, &exponent) * 256)));
-      bytes += static_cast<char>(exponent + 128);
-    }
-    std::ofstream(file_, std::ios::binary) << bytes;
-    shot.stage.environment = Environment::from_file(file_);
-  }
-
-  void TearDown() override { std::filesystem::remove(file_); }
-
- private:
-  std::filesystem::path file_ = fmt::format("{}svetlo-{}.hdr", testing::TempDir(), getpid());
 };
 TEST_ON_EACH_DEVICE(Lights);
 

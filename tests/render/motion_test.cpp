@@ -34,7 +34,7 @@ class Motion : public DeviceTest {
   std::vector<vec3> resolve() {
     const CameraView camera(shot.camera, shot.size, prepared_.resources().geometry());
     BufferSet buffers(*device_);
-    const FrameContext context{shot.settings, prepared_.resources(), camera, buffers.add(camera.projections())};
+    const FrameContext context{{shot.settings, prepared_.resources()}, camera, buffers.add(camera.projections())};
     Graph graph(shot.size);
     const ImageId visibility =
         rasterize(graph, context, graph.add_raster_view(context.raster_view(Surfaces::kAll)), {0, 0});

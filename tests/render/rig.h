@@ -1,9 +1,12 @@
 // Small scenes made in code, and a fixture that renders them on each device of this machine.
 #pragma once
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <glm/gtc/matrix_transform.hpp>
 #include <random>
 
@@ -89,7 +92,7 @@ inline bool same_bytes(const Frame& a, const Frame& b) {
 
 class DeviceTest : public testing::TestWithParam<std::string> {
  protected:
-  /// Unlit, with nothing random, looking down -Z at the square from -1 to 1.
+  /// Unlit, with nothing random or bounced, looking down -Z at the square from -1 to 1.
   DeviceTest() {
     look_orthographic({0, 0, 5}, {0, 0, 0}, 2);
     shot.size = {32, 32};
@@ -98,6 +101,8 @@ class DeviceTest : public testing::TestWithParam<std::string> {
     shot.stage.background = {Background::Kind::kTransparent};
     shot.settings.aa = Settings::Aa::kOff;
     shot.settings.samples = 1;
+    shot.settings.gi = Settings::Gi::kOff;
+    shot.settings.reflections = Settings::Reflections::kOff;
     shot.settings.exposure = 0;
   }
 
@@ -131,10 +136,32 @@ class DeviceTest : public testing::TestWithParam<std::string> {
     }
   }
 
+  void use_environment(Size size, const std::function<double(const dvec3&)>& radiance) {
+    // Radiance's flat format: a byte for each channel under a shared exponent.
+    std::string bytes = fmt::format("#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y {} +X {}\n", size.height, size.width);
+    for (int i = 0; i < size.width * size.height; ++i) {
+      const int row = i / size.width;
+      const double azimuth = 2 * kPi * ((i % size.width + 0.5) / size.width - 0.5);
+      const double polar = kPi * (row + 0.5) / size.height;
+      int exponent = 0;
+      const double value =
+          radiance({std::cos(azimuth) * std::sin(polar), std::cos(polar), std::sin(azimuth) * std::sin(polar)});
+      bytes.append(3, static_cast<char>(static_cast<int>(std::frexp(value, &exponent) * 256)));
+      bytes += static_cast<char>(exponent + 128);
+    }
+    std::ofstream(file_, std::ios::binary) << bytes;
+    shot.stage.environment = Environment::from_file(file_);
+  }
+
+  void TearDown() override { std::filesystem::remove(file_); }
+
   Renderer renderer{kept_open(GetParam()), 2};
   Model model;
   Shot shot;
   Frame frame;
+
+ private:
+  std::filesystem::path file_ = fmt::format("{}svetlo-{}.hdr", testing::TempDir(), getpid());
 };
 
 }  // namespace svetlo

@@ -150,7 +150,7 @@ TEST_P(Agreement, ClustersBehindAWallAreCulledUntilTheyShow) {
     const CameraView camera(Camera::look_at({0, 0, z}, {0, 0, 0}), {200, 200}, scene.geometry());
     BufferSet buffers(*device);
     const Settings settings;
-    const FrameContext frame{settings, scene, camera, buffers.add(camera.projections())};
+    const FrameContext frame{{settings, scene}, camera, buffers.add(camera.projections())};
     std::vector<float> depths(size_t{200} * 200);
     for (int again = 0; again < 2; ++again) {
       Graph graph({200, 200});

@@ -2,6 +2,7 @@
 
 #include "api/device_renderer.h"
 #include "cpu/cpu_device.h"
+#include "render/puppet_show.h"
 #include "vulkan/busy_scene.h"
 #include "vulkan/draw_lists.h"
 #include "vulkan/free_list.h"
@@ -132,7 +133,15 @@ TEST(Schedule, EveryPipelineHasABarrierForEveryHazardAndNoOther) {
       for (int frame = 0; frame < 2; ++frame) renderer.start(scene, shot);
     }
   }
-  // Those that were not launched are the stages of rays, the probes, and the upload of what Open Image Denoise made.
+  const Scene moving(std::make_shared<Model>(PuppetShow(1).animated()));
+  Shot shot = busy_shot(Settings::Pipeline::kHybrid, {24, 20}, 1);
+  shot.settings = {.quality = Settings::Quality::kRealtime, .render_scale = 0.5};
+  shot.clip = 0;
+  for (const double time : {0.0, 0.1}) {
+    shot.time = time;
+    renderer.start(moving, shot);
+  }
+  // Those that were not launched are the stages of rays, the tests' own, and the upload of what Open Image Denoise made.
   std::vector<std::string_view> others;
   for (const auto& [name, words] : spirv_modules()) {
     if (!shaders.contains(name)) others.push_back(name);

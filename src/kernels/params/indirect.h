@@ -20,6 +20,8 @@ struct LitScene {
 // A hash table of the cells of space that rays meet. A record holds a cell's key (0: none), the radiance that its
 // surfaces send out, what a white one would reflect of all but the direct lights, and the weight of its samples.
 struct SurfaceCache {
+  vec3 centre;     // cells are laid out from the scene's, in shares of its size
+  float per_unit;
   vec3 eye;
   float size_at_eye;  // of a cell
   float size_growth;
@@ -42,6 +44,7 @@ const int kTrailGlow = 5;   // from a sampled emissive surface
 const int kTrailFound = 6;  // by the ray that leaves, apart from the next surface's own light
 const int kTrailTint = 7;   // what glass on that ray lets through
 const int kTrailWords = 8;
+// After them comes one more word: 1 if the last ray met a surface that has no cell.
 
 struct WalkSceneParams {
   LitScene lit;
@@ -119,7 +122,8 @@ const int kMeanSquare = 13;
 const int kMeanLuminance = 14;
 const int kMeanRecent = 15;  // the luminance of the last few frames
 const int kMeanContact = 16;
-const int kMeanChannels = 17;
+const int kMeanUnknown = 17;  // the share of rays that met a surface with no cell
+const int kMeanChannels = 18;
 
 const float kProbeRoughness = 0.5f;
 const float kRecentFrames = 3.0f;

@@ -42,6 +42,8 @@ struct TemporalAaParams {
   vec2 first_pixel;  // the centre of pixel (0, 0), from the picture's
   float max_weight;  // of the earlier samples
   uint is_still;
+  uint has_changed;  // the scene, and not only the camera
+  uint padding;
   Image radiance;
   Image guide;  // this and the next three are optional
   Image motion;
