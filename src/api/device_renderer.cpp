@@ -21,6 +21,7 @@
 namespace svetlo {
 namespace {
 
+constexpr float kNarrowSun = 0.015F;  // the tangent of its radius
 constexpr int kMeterSide = 96;
 constexpr int kPathMeterSide = 48;
 constexpr int kPathMeterSamples = 16;
@@ -203,6 +204,7 @@ struct DeviceRenderer::State {
     if (stage.sun) memory.lights.push_back(pack_sun(*stage.sun));
     std::ranges::copy(environment->suns(stage.environment_intensity, stage.environment_rotation), std::back_inserter(memory.lights));
     setup.lights = {memory.buffers.add(memory.lights), static_cast<int>(memory.lights.size())};
+    setup.has_wide_lights = std::ranges::any_of(memory.lights, [](const LightData& light) { return light.kind != kLightSun || light.radius > kNarrowSun; });
     setup.tables = tables.data();
     setup.samples = choose_samples(shot, scene.resources().geometry().placed_triangles);
     set_stage(stage, setup);

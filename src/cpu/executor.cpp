@@ -31,6 +31,18 @@ int choose_tile_side(const Plan& plan, ivec2 picture) {
   return side;
 }
 
+// What a smaller image has in the place of the tile after this one.
+void prefetch_under_next(const Tile& tile, const ImageView& view, int channels) {
+  const auto scaled = [&](ivec2 pixel) { return glm::min(pixel * view.size / tile.picture, view.size - 1) - tile.origin; };
+  const ivec2 first = scaled(tile.origin + ivec2(tile.size.x, 0)) & ~3;
+  const ivec2 last = scaled(tile.origin + ivec2(2 * tile.size.x, tile.size.y));
+  for (int channel = 0; channel < channels; ++channel) {
+    for (int y = first.y; y <= last.y; y += kStripRows) {
+      for (int x = first.x; x <= last.x; x += 4) __builtin_prefetch(view.pixel(x, y, channel), 0, 2);
+    }
+  }
+}
+
 class Execution {
  public:
   Execution(const Graph& graph, const Backend& backend, ThreadPool& pool, ExecutorMemory& memory, FrameStats& stats)
@@ -219,10 +231,12 @@ class Execution {
     thread.far_planes.clear();
     for (const ImageUse use : pass.uses) {
       const ImageView& view = thread.views[use.slot];
-      if (view.size != tile.picture) continue;
       const ImageRecord& image = graph_.images()[use.slot];
-      const bool is_mostly_empty = image.is_sparse && *view.base == 0;
-      for (int channel = 0; channel < (is_mostly_empty ? 1 : image.channels); ++channel)
+      if (view.size.x != 0 && view.size.y < tile.picture.y) prefetch_under_next(tile, view, image.channels);
+      if (view.size != tile.picture) continue;
+      const bool is_gate = image.is_sparse && (use.access == Access::kReadAround || tile.gate_count > 0);
+      if (is_gate) thread.far_planes.insert(thread.far_planes.begin() + static_cast<ptrdiff_t>(tile.gate_count++), view.base);
+      for (int channel = is_gate ? 1 : 0; channel < image.channels; ++channel)
         thread.far_planes.push_back(view.column(0, 0, channel));
       tile.far_strip_stride = view.strip_stride;
     }

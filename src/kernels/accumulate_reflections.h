@@ -4,6 +4,7 @@
 #define SVETLO_KERNELS_ACCUMULATE_REFLECTIONS_H
 
 #include "kernels/glossy_likeness.h"
+#include "kernels/rota.h"
 
 KERNELS_BEGIN
 
@@ -23,9 +24,9 @@ KERNEL Neighbourhood survey_reflections(IN(AccumulateReflectionsParams) p, Pixel
   Float per_blur = 1.0f / square(max(p.blur_share * blur_radius(p.view, guide, unpack_pair(own).x), select(had_ray, 0.01f, 1.0f)));
   Int x = pixel_x(at);
   Int y = pixel_y(at);
-  if (p.sparse_turn >= 0) {
-    x = (x & ~1) | (p.sparse_turn & 1);
-    y = (y & ~1) | (p.sparse_turn >> 1);
+  if (p.rota.turn >= 0) {
+    x = (x & ~1) | (p.rota.turn & 1);
+    y = (y & ~1) | (p.rota.turn >> 1);
   }
   Vec2 shift = Vec2(Float(x - pixel_x(at)), Float(y - pixel_y(at)));
   Plane plane = guide.plane;
@@ -39,7 +40,7 @@ KERNEL Neighbourhood survey_reflections(IN(AccumulateReflectionsParams) p, Pixel
                                   own_light * own_light * own_weight, own_weight);
   Float wide_count = own_weight;
   Window window = window_at(p.glossy, at, x, y);
-  int stride = p.sparse_turn >= 0 ? 2 : 1;
+  int stride = p.rota.turn >= 0 ? 2 : 1;
   for (int i = 0; i < 9; ++i) {
     int dx = (i % 3 - 1) * stride;
     int dy = (i / 3 - 1) * stride;
@@ -67,7 +68,7 @@ KERNEL Neighbourhood survey_reflections(IN(AccumulateReflectionsParams) p, Pixel
 
 // Returns how many frames it holds.
 KERNEL Float recall_reflection(IN(AccumulateReflectionsParams) p, Pixel at, IN(GlossyGuide) guide, Bool is_glossy, Float nearness,
-                               OUT(Vec4) earlier) {
+                               OUT(Vec4) earlier, OUT(Float) variance) {
   Vec2 position = sample_position(p.view, at);
   Vec3 direction = field_at(p.view.direction, position);
   Vec3 point = point_at(p.view, position, guide.depth);
@@ -81,16 +82,19 @@ KERNEL Float recall_reflection(IN(AccumulateReflectionsParams) p, Pixel at, IN(G
   earlier = Vec4(0.0f);
   Float total = 0.0f;
   Float frames = 0.0f;
+  variance = 0.0f;
   for (int corner = 0; corner < 4; ++corner) {
     Tap tap = tap_of(p.earlier, at, bracket.window, corner & 1, corner >> 1);
     Vec3 words = load3(p.earlier, at, 0, tap);
     Bool counts = was_seen && kept_tag(words) != 0u;
     Float weight = select(counts, bilinear_weight(bracket.fraction, corner & 1, corner >> 1), 0.0f);
     earlier += select(counts, Vec4(words, kept_share(words)), Vec4(0.0f)) * weight;
+    variance += select(counts, load(p.earlier, at, kReflectedVariance, tap), 0.0f) * weight;
     frames += Float(Int(kept_tag(words))) * weight;
     total += weight;
   }
   earlier *= 1.0f / max(total, kTiny);
+  variance = variance / max(total, kTiny);
   return frames;
 }
 
@@ -101,26 +105,34 @@ KERNEL void accumulate_reflections(IN(AccumulateReflectionsParams) p, Pixel at) 
     return;
   }
   GlossyGuide guide = glossy_guide(p.glossy, p.view, at, 3.0f, 0.04f);
-  Neighbourhood now = survey_reflections(p, at, guide, is_glossy);
+  Uint own = load_bits(p.glossy, at, kGlossyRays);
+  Bool rests = is_glossy && is_resting(p.rota, at) && (own & 0xFF00u) == 0u;
+  Vec4 guess = Vec4(unpack_radiance(load_bits(p.glossy, at, kGlossyFound)), unpack_unorm(own, 0, 8));
+  Neighbourhood now = Neighbourhood(guess, 0.0f, guess, Vec4(0.0f), 1.0f);
+  if (any_lane(is_glossy && !rests)) now = survey_reflections(p, at, guide, is_glossy);
+  Float sky = luminance(unpack_radiance(load_bits(p.glossy, at, kGlossySky))) /
+              max(luminance(unpack_radiance(load_bits(p.glossy, at, kGlossyWeight))), kTiny);
+  Float variance = (square(luminance(Vec3(now.spread))) + square(now.spread.w * sky)) / max(now.count, 1.0f);
   Vec4 light = now.mean;
   Float frames = 0.0f;
   if (bound(p.earlier)) {
     Vec4 earlier;
-    frames = recall_reflection(p, at, guide, is_glossy, now.nearness, earlier);
+    Float earlier_variance;
+    frames = recall_reflection(p, at, guide, is_glossy, select(rests, 1e30f, now.nearness), earlier, earlier_variance);
+    Float held = frames;
     // A mirror has no noise to average, and its history would only blur it.
     frames = min(frames, mix(2.0f, p.max_frames, saturate(guide.roughness * 8.0f - 0.2f)));
     // What a few rays say is only a rough bound on the truth, so earlier frames that stray from it fade, not vanish.
     Vec4 excess = earlier - min(max(earlier, now.wide_mean - now.spread * 2.0f), now.wide_mean + now.spread * 2.0f);
     Float stray = abs(luminance(Vec3(excess))) / max(luminance(Vec3(earlier + now.wide_mean)), kTiny) + abs(excess.w);
     frames = frames / (1.0f + frames * p.haste * square(stray));
-    light = mix(earlier, light, 1.0f / (frames + 1.0f));
+    light = select(rests, select(held > 0.0f, earlier, guess), mix(earlier, light, 1.0f / (frames + 1.0f)));
+    variance = select(rests, earlier_variance, variance / (frames + 1.0f));
+    frames = select(rests, held - 1.0f, frames);
   }
   Uint tag = Uint(clamp(round_to_int(frames) + 1, 1, 255));
   store_kept(p.reflected, at, select(is_glossy, Vec3(light), Vec3(0.0f)), light.w, select(is_glossy, tag, 0u));
-  Float sky = luminance(unpack_radiance(load_bits(p.glossy, at, kGlossySky))) /
-              max(luminance(unpack_radiance(load_bits(p.glossy, at, kGlossyWeight))), kTiny);
-  store(p.reflected, at, kReflectedVariance,
-        (square(luminance(Vec3(now.spread))) + square(now.spread.w * sky)) / (max(now.count, 1.0f) * (frames + 1.0f)));
+  store(p.reflected, at, kReflectedVariance, variance);
 }
 
 KERNELS_END

@@ -11,7 +11,7 @@ KERNELS_BEGIN
 // From the picture's centre. What is behind the eye lands far outside.
 KERNEL Vec2 project(IN(Projection) rows, IN(Vec3) point) {
   Float w = apply_row(rows.w, point);
-  return select(w > 0.0f, clamp(Vec2(apply_row(rows.x, point), apply_row(rows.y, point)) / w, -1e6f, 1e6f), Vec2(1e6f));
+  return select(w > 0.0f, clamp(Vec2(apply_row(rows.x, point), apply_row(rows.y, point)) * (1.0f / w), -1e6f, 1e6f), Vec2(1e6f));
 }
 
 // Of the view of an unjittered picture.
@@ -26,12 +26,22 @@ struct Bracket {
 };
 
 // A place that is all but on a pixel is put there, or rounding would slowly blur a picture that stands still.
-KERNEL Bracket bracket_at(Image image, Pixel at, IN(Vec2) pixels) {
-  Vec2 steps = clamp(pixels, -4.0f, 20000.0f) * 128.0f;
-  Int x = round_to_int(steps.x);
-  Int y = round_to_int(steps.y);
-  return Bracket(window_at(image, at, x >> 7, y >> 7), Vec2(Float(x & 127), Float(y & 127)) * (1.0f / 128.0f));
+KERNEL Int in_steps(Float pixels) { return round_to_int(clamp(pixels, -4.0f, 20000.0f) * 128.0f); }
+
+KERNEL Bool is_first_lanes(Int pixel) { return Uint(pixel) == first_lane(Uint(pixel)); }
+
+KERNEL bool share_a_pixel(IN(Vec2) pixels) {
+  return all_lanes(is_first_lanes(in_steps(pixels.x) >> 7) && is_first_lanes(in_steps(pixels.y) >> 7));
 }
+
+KERNEL Bracket bracket_at(Image image, Pixel at, IN(Vec2) pixels, bool is_shared) {
+  Int x = in_steps(pixels.x);
+  Int y = in_steps(pixels.y);
+  return Bracket(is_shared ? single_window(x >> 7, y >> 7) : window_at(image, at, x >> 7, y >> 7),
+                 Vec2(Float(x & 127), Float(y & 127)) * (1.0f / 128.0f));
+}
+
+KERNEL Bracket bracket_at(Image image, Pixel at, IN(Vec2) pixels) { return bracket_at(image, at, pixels, false); }
 
 // Lanes that are not wanted go with one that is, since a window is read fastest if they all keep together.
 KERNEL Vec2 moved_pixel(Pixel at, IN(Vec2) velocity, Bool lanes) {

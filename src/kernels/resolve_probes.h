@@ -54,7 +54,10 @@ KERNEL Float nearby(IN(ResolveProbesParams) p, Pixel at, int channel, Bool has_g
   return select(is_open, 0.0f, value);
 }
 
-KERNEL Float share_seen(Float seen, Float all_light) { return saturate((seen + 1e-9f) / (all_light + 1e-9f)); }
+// Where there are no probes the sky is open. A black one counts as hidden.
+KERNEL Float share_seen(Float seen, Float all_light, Bool is_probe) {
+  return select(all_light > 0.0f, saturate(seen / all_light), select(is_probe, 0.0f, 1.0f));
+}
 
 KERNEL void resolve_probes(IN(ResolveProbesParams) p, Pixel at) {
   Float depth = load(p.surfaces, at, kGuideDepth);
@@ -65,8 +68,8 @@ KERNEL void resolve_probes(IN(ResolveProbesParams) p, Pixel at) {
 
   Float contact = 1.0f;
   if (any_lane(is_probe)) contact = select(is_probe, contact_factor(p, at, depth, normal), 1.0f);
-  Float sky = share_seen(nearby(p, at, kMeanSkySeen, !is_probe), nearby(p, at, kMeanSky, !is_probe));
-  Float gloss_sky = share_seen(nearby(p, at, kMeanGlossSkySeen, !is_probe), nearby(p, at, kMeanGlossSky, !is_probe));
+  Float sky = share_seen(nearby(p, at, kMeanSkySeen, !is_probe), nearby(p, at, kMeanSky, !is_probe), is_probe);
+  Float gloss_sky = share_seen(nearby(p, at, kMeanGlossSkySeen, !is_probe), nearby(p, at, kMeanGlossSky, !is_probe), is_probe);
   // Surfaces that the cache does not know are taken to be like the others that the rays met.
   Float unknown = nearby(p, at, kMeanUnknown, !is_probe);
   Float gain = contact / max(1.0f - unknown / max(1.0f - nearby(p, at, kMeanSkySeen, !is_probe), unknown + 0.1f), 0.4f);
@@ -90,8 +93,8 @@ KERNEL void resolve_probes(IN(ResolveProbesParams) p, Pixel at) {
   // Under an open sky the environment's lookup leaves no noise.
   Float settled = load(p.filtered, at, kMeanLuminance);
   Float spread = max(mean_square - square(settled), 0.0f);
-  Float error = sqrt(spread * saturate(3.0f - 3.0f * sky + 3.0f * luminance(load3(p.filtered, at, kMeanBounced)) / max(settled, kTiny)) /
-                     load(p.filtered, at, kMeanCount)) / max(settled, kTiny);
+  Float error = max(1.0f - sky, saturate(luminance(load3(p.filtered, at, kMeanBounced)) / max(settled, kTiny))) *
+ sqrt(spread / load(p.filtered, at, kMeanCount)) / max(settled, kTiny);
   // Rays that all found nothing may just have missed a small opening.
   error = select(settled > 0.0f, error, 1.0f);
   store_bits(p.light, at, kProbeAdvice,

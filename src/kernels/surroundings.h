@@ -20,9 +20,10 @@ struct Surroundings {
 KERNEL Surroundings open_surroundings() { return Surroundings(1.0f, Vec3(0.0f), 1.0f, 0.0f, 0.0f); }
 
 // `position` is in the probes' picture. `bump` is how the shading normal differs from the smooth one.
+// `is_shared` promises that the lanes lie among the same four probes.
 KERNEL Surroundings read_probes(IN(ProbeGrid) grid, Pixel at, IN(Vec2) position, IN(Vec3) point, IN(Vec3) normal,
-                                IN(Vec3) bump, Float depth) {
-  Bracket bracket = bracket_at(grid.light, at, position - grid.view.first_sample);
+                                IN(Vec3) bump, Float depth, bool is_shared) {
+  Bracket bracket = bracket_at(grid.light, at, position - grid.view.first_sample, is_shared);
   Plane plane = make_plane(grid.view, position - bracket.fraction, point, normal, pixel_size(grid.view, depth));
   Surroundings sum = Surroundings(0.0f, Vec3(0.0f), 0.0f, 0.0f, 0.0f);
   Float lean = 0.0f;
@@ -65,7 +66,7 @@ KERNEL Vec4 glossy_surroundings(IN(Surroundings) s, Float roughness) {
   Float diffuse_share = saturate(2.0f * roughness - 1.0f);
   Float level = luminance(s.bounced);
   Vec3 hue = max(s.bounced, 0.0f);
-  hue = hue / max(luminance(hue), kTiny);
+  hue *= square(rough_inversesqrt(luminance(hue) + kTiny));
   return Vec4(s.bounced + hue * ((s.gloss_bounced - level) * (1.0f - diffuse_share)), mix(s.gloss_sky, s.sky, diffuse_share));
 }
 

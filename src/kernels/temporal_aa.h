@@ -38,68 +38,57 @@ KERNEL Vec4 radiance_at(IN(TemporalAaParams) p, Pixel at, IN(Samples) samples, i
   return Vec4(sample3_at(p.radiance, at, samples, dx, dy), sample_at(p.radiance, at, 3, samples, dx, dy));
 }
 
+// The sample itself, then its four neighbours.
+KERNEL int cross_x(int i) { return i == 1 ? -1 : i == 2 ? 1 : 0; }
+KERNEL int cross_y(int i) { return i == 3 ? -1 : i == 4 ? 1 : 0; }
+
 // In pixels of the finished picture. An edge goes with the surface in front of it.
 KERNEL Vec2 velocity_at(IN(TemporalAaParams) p, Pixel at, IN(Samples) samples, IN(Vec2) position, OUT(Bool) moves) {
   Uint nearest = 0xFFFFFFFFu;  // less 1, so that the 0 of an empty pixel is the farthest
   Vec3 way = Vec3(0.0f);
   UNROLLED
-  for (int i = 0; i < 9; i += 2) {
-    Uint depth = as_bits(sample_at(p.guide, at, kGuideDepth, samples, i % 3 - 1, i / 3 - 1)) - 1u;
-    if (bound(p.motion)) way = select(depth < nearest, sample3_at(p.motion, at, samples, i % 3 - 1, i / 3 - 1), way);
+  for (int i = 0; i < 5; ++i) {
+    Uint depth = as_bits(sample_at(p.guide, at, kGuideDepth, samples, cross_x(i), cross_y(i))) - 1u;
+    if (bound(p.motion)) way = select(depth < nearest, sample3_at(p.motion, at, samples, cross_x(i), cross_y(i)), way);
     nearest = min(nearest, depth);
   }
   Float depth = as_float(nearest + 1u);
   moves = dot(way, way) > square(0.05f * pixel_size(p.view, depth));
   Vec2 before = project(p.previous, point_at(p.view, position, depth) + way);
-  return select(depth > 0.0f, (before - position) * (1.0f / p.scale), Vec2(0.0f));
+  return select(depth > 0.0f, (before - position) * p.per_scale, Vec2(0.0f));
 }
 
-KERNEL Float catmull_rom(Float t, int tap) {
-  Float u = tap < 1 ? t : 1.0f - t;
-  return tap == 0 || tap == 1 ? 1.0f + u * u * (1.5f * u - 2.5f) : -0.5f * u * square(1.0f - u);
-}
+struct Earlier {
+  Vec4 color;
+  Float level;  // the mean green of a cross of five round it
+  Uint tag;
+};
 
-// Bilinear reads would blur a moving picture a little more in every frame. The cubic's corners are left out.
-KERNEL Vec4 recall(IN(TemporalAaParams) p, Pixel at, IN(Vec2) pixels, bool wants_alpha, OUT(Uint) tag) {
+// Bilinear reads would blur a moving picture a little more in every frame. So the colour is scaled by what a cubic
+// would make of its green: bilinear falls short of that by t (1 - t) / 2 times the second derivative.
+KERNEL Earlier recall(IN(TemporalAaParams) p, Pixel at, IN(Vec2) pixels, bool wants_alpha) {
   Bracket bracket = bracket_at(p.earlier, at, pixels);
   IN(Vec2) t = bracket.fraction;
-  if (all_lanes(t.x + t.y == 0.0f)) {
-    Vec3 words = load3(p.earlier, at, 0, tap_of(p.earlier, at, bracket.window, 0, 0));
-    tag = kept_tag(words);
-    return Vec4(words, kept_share(words));
-  }
-  Vec4 sum = Vec4(0.0f);
-  tag = 0u;
+  Earlier e = Earlier(Vec4(0.0f), 0.0f, 0u);
+  Vec2 beside = Vec2(0.0f);  // the bilinear green a pixel to either side, added up
   UNROLLED
-  for (int i = 1; i < 15; ++i) {
-    int dx = i % 4 - 1;
-    int dy = i / 4 - 1;
-    if (i == 3 || i == 12) continue;
+  for (int corner = 0; corner < 4; ++corner) {
+    int dx = corner & 1;
+    int dy = corner >> 1;
     Vec3 words = load3(p.earlier, at, 0, tap_of(p.earlier, at, bracket.window, dx, dy));
-    Float weight = catmull_rom(t.x, dx) * catmull_rom(t.y, dy);
-    sum = Vec4(Vec3(sum) + words * weight, sum.w);
-    if (dx < 0 || dx > 1 || dy < 0 || dy > 1) continue;
-    Float share = bilinear_weight(t, dx, dy);
-    tag = select(share >= 0.25f, max(tag, kept_tag(words)), tag);
-    if (wants_alpha) sum.w += kept_share(words) * share;
+    Float weight = bilinear_weight(t, dx, dy);
+    e.color = Vec4(Vec3(e.color) + words * weight, e.color.w);
+    if (wants_alpha) e.color.w += kept_share(words) * weight;
+    e.tag = select(weight >= 0.25f, max(e.tag, kept_tag(words)), e.tag);
+    Float across = load(p.earlier, at, 1, tap_of(p.earlier, at, bracket.window, 3 * dx - 1, dy));
+    Float down = load(p.earlier, at, 1, tap_of(p.earlier, at, bracket.window, dx, 3 * dy - 1));
+    beside += Vec2(across * weight + words.y * bilinear_weight(t, 1 - dx, dy), down * weight + words.y * bilinear_weight(t, dx, 1 - dy));
   }
-  Float corners = (catmull_rom(t.x, -1) + catmull_rom(t.x, 2)) * (catmull_rom(t.y, -1) + catmull_rom(t.y, 2));
-  return Vec4(Vec3(sum) * (1.0f / (1.0f - corners)), sum.w);
-}
-
-// The mean green of the 3x3 pixels round a place.
-KERNEL Float earlier_level(IN(TemporalAaParams) p, Pixel at, IN(Vec2) pixels) {
-  Bracket bracket = bracket_at(p.earlier, at, pixels);
-  IN(Vec2) t = bracket.fraction;
-  Float sum = 0.0f;
-  for (int dy = -1; dy <= 2; ++dy) {
-    UNROLLED
-    for (int dx = -1; dx <= 2; ++dx) {
-      sum += load(p.earlier, at, 1, tap_of(p.earlier, at, bracket.window, dx, dy)) *
-             (dx < 0 ? 1.0f - t.x : dx > 1 ? t.x : Float(1.0f)) * (dy < 0 ? 1.0f - t.y : dy > 1 ? t.y : Float(1.0f));
-    }
-  }
-  return sum * (1.0f / 9.0f);
+  Float green = e.color.y;
+  Float lack = dot(t - t * t, Vec2(green) - beside * 0.5f);
+  e.color = Vec4(Vec3(e.color) * clamp(1.0f + lack * square(rough_inversesqrt(green + kTiny)), 0.5f, 1.5f), e.color.w);
+  e.level = (beside.x + beside.y + green) * 0.2f;
+  return e;
 }
 
 KERNEL void blend_frames(IN(TemporalAaParams) p, Pixel at, bool are_near) {
@@ -115,17 +104,15 @@ KERNEL void blend_frames(IN(TemporalAaParams) p, Pixel at, bool are_near) {
   Vec4 own = radiance_at(p, at, samples, 0, 0);
   Vec4 low = to_differences(own);
   Vec4 high = low;
-  Vec4 between = own * ((1.0f - abs(offset.x)) * (1.0f - abs(offset.y)));
+  Vec4 between = own;
   Float level = own.y;
   UNROLLED
-  for (int i = 0; i < 9; ++i) {
-    if (i == 4) continue;
-    Vec4 neighbour = radiance_at(p, at, samples, i % 3 - 1, i / 3 - 1);
+  for (int i = 1; i < 5; ++i) {
+    Vec4 neighbour = radiance_at(p, at, samples, cross_x(i), cross_y(i));
     level += neighbour.y;
     low = min(low, to_differences(neighbour));
     high = max(high, to_differences(neighbour));
-    if (upscales)
-      between += neighbour * (max(1.0f - abs(offset.x - float(i % 3 - 1)), 0.0f) * max(1.0f - abs(offset.y - float(i / 3 - 1)), 0.0f));
+    if (upscales) between += (neighbour - own) * max(i < 3 ? offset.x * float(cross_x(i)) : offset.y * float(cross_y(i)), 0.0f);
   }
 
   Vec4 earlier = Vec4(0.0f);
@@ -134,17 +121,17 @@ KERNEL void blend_frames(IN(TemporalAaParams) p, Pixel at, bool are_near) {
   if (bound(p.earlier)) {
     Vec2 velocity = velocity_at(p, at, samples, position, moves);
     Bool was_seen = is_in_view(pixel + velocity + p.first_pixel, p.first_pixel);
-    Uint tag;
-    earlier = recall(p, at, pixel + velocity, p.is_still != 0u || any_lane(low.w < high.w), tag);
+    Earlier before = recall(p, at, pixel + velocity, p.is_still != 0u || any_lane(low.w < high.w));
+    earlier = before.color;
     // Where nothing has changed there can be no ghost, and a detail that only some frames catch would flicker.
     if (p.is_still == 0u) earlier = from_differences(min(max(to_differences(earlier), low), high));
-    kept = min(Float(Int(tag & ~kTagMoved)) * 0.5f, p.max_weight);
-    kept = select(was_seen && (moves || !has_flag(tag, kTagMoved)), kept, 0.0f);
+    kept = min(Float(Int(before.tag & ~kTagMoved)) * 0.5f, p.max_weight);
+    kept = select(was_seen && (moves || !has_flag(before.tag, kTagMoved)), kept, 0.0f);
     if (p.has_changed != 0u) {
       // On a pattern the clamp is too wide to catch a shadow that has moved, but the mean shows it.
-      level = upscales ? between.y : level * (1.0f / 9.0f);
-      Float jitter = (upscales ? 0.3f : 0.15f) * (high.y - low.y) + 0.03f * level;
-      kept *= bell(square(square((level - earlier_level(p, at, pixel + velocity)) / max(jitter, kTiny))));
+      level = upscales ? between.y : level * 0.2f;
+      Float jitter = (upscales ? 0.3f : 0.18f) * (high.y - low.y) + 0.03f * level;
+      kept *= bell(square(square((level - before.level) / max(jitter, kTiny))));
     }
   }
 
@@ -152,11 +139,12 @@ KERNEL void blend_frames(IN(TemporalAaParams) p, Pixel at, bool are_near) {
   if (upscales) {
     // Until a pixel has samples of its own, it shows a blend of those round it.
     const float kBlendWeight = 0.02f;
-    Vec2 away = offset * (1.0f / p.scale);
+    Vec2 away = offset * p.per_scale;
     weight = saturate(2.2f - 3.0f * abs(away.x)) * saturate(2.2f - 3.0f * abs(away.y)) * saturate(kept) + kBlendWeight;
-    own = mix(own, between, kBlendWeight / weight);
+    own = mix(own, between, min(kBlendWeight * square(rough_inversesqrt(weight)), 1.0f));
   }
-  Vec4 blended = max(select(kept > 0.0f, mix(earlier, own, weight / (kept + weight)), own), 0.0f);
+  Float share = weight * square(rough_inversesqrt(kept + weight));
+  Vec4 blended = max(select(kept > 0.0f, mix(earlier, own, share), own), 0.0f);
   store4(p.blended, at, blended);
   if (!bound(p.history)) return;
   Uint halves = Uint(clamp(round_to_int(2.0f * (kept + weight)), 1, 127));

@@ -5,6 +5,7 @@
 
 #include "kernels/hit_light.h"
 #include "kernels/path_state.h"
+#include "kernels/rota.h"
 #include "kernels/surface_cache.h"
 #include "kernels/surroundings.h"
 #include "kernels/traced_gloss.h"
@@ -37,12 +38,36 @@ KERNEL Float lobe_spread(IN(TraceReflectionsParams) p, Float roughness) {
   return square(roughness) * (0.25f * p.footprint_scale);
 }
 
+// Where reflection is most of what a pixel shows, and is too sharp to filter or, in a still frame, too noisy.
+// The sky's part needs no rays, so there a pixel that sees little else does with few.
+KERNEL Bool needs_every_ray(IN(TraceReflectionsParams) p, Pixel at) {
+  Finish finish = load_finish(p.gbuffer, at);
+  Bool is_mostly_gloss = max_component(finish.base_color) * (1.0f - finish.metallic) < 0.1f;
+  Bool is_glass = every_lane(false);
+  if (bound(p.lobes))
+    is_glass = load_shading_model(p.gbuffer, at) >= kShadingLayered && has_flag(load_bits(p.lobes, at, kWordPresent), kLobeGlass);
+  Bool is_sharp = finish.roughness < 0.1f;
+  if (!bound(p.surroundings)) return (is_glass || is_mostly_gloss) && is_sharp;
+  return is_glass || (is_mostly_gloss && load_surroundings(p.surroundings, at).gloss_sky < select(is_sharp, 0.95f, 0.4f));
+}
+
 KERNEL Bool trace_reflections_begin(IN(TraceReflectionsParams) p, Pixel at, int sample_index, OUT(Echo) echo,
                                     OUT(Ray) ray) {
   Bool lanes = may_be_traced(p.gbuffer, at, p.gloss_falloff) && is_inside(at, 0, 0);
   if (!any_lane(lanes)) return lanes;
   if (sample_index == 0) {
     for (int channel = 0; channel < kEchoChannels; ++channel) store(p.echo, at, channel, 0.0f);
+  }
+  if (bound(p.surroundings)) {
+    // The probes' wider lobe has met nothing, so neither would this one.
+    Bool is_rough = unpack_unorm(load_bits(p.gbuffer, at, kGBufferMaterial), 0, 8) > 0.15f;
+    Surroundings near = load_surroundings(p.surroundings, at);
+    lanes = lanes && !(is_rough && min(near.sky + 0.05f, near.gloss_sky) > 0.985f && load_shading_model(p.gbuffer, at) == kShadingLit);
+    if (!any_lane(lanes)) return lanes;
+  }
+  if (p.rota.turn >= 0) {
+    lanes = lanes && (has_turn(p.rota, at) || needs_every_ray(p, at));
+    if (!any_lane(lanes)) return lanes;
   }
   bool refracts = sample_index % p.branches == 1;
   Vec2 position = sample_position(p.view, at);
@@ -55,13 +80,9 @@ KERNEL Bool trace_reflections_begin(IN(TraceReflectionsParams) p, Pixel at, int 
   Bsdf bsdf = make_bsdf(finish, lobes, to_eye, p.lit.tables, false);
   TracedGloss traced = traced_gloss(bsdf, p.gloss_falloff);
   lanes = lanes && max_component(refracts ? traced.refracted : traced.reflected) > 0.0f;
-  if (p.sparse_turn >= 0) {
-    Bool is_plain_to_see = finish.roughness < p.dense_roughness && mean(traced.reflected + traced.refracted) > mean(bsdf.diffuse);
-    lanes = lanes && (is_plain_to_see || ((pixel_x(at) & 1) | ((pixel_y(at) & 1) << 1)) == p.sparse_turn);
-  }
   if (!any_lane(lanes)) return lanes;
 
-  int sparse_shift = p.sparse_turn >= 0 ? 1 : 0;
+  int sparse_shift = p.rota.turn >= 0 && p.rota.turn < 4 ? 1 : 0;
   Sequence sequence = start_sequence(pixel_x(at) >> sparse_shift, pixel_y(at) >> sparse_shift,
                                      p.first_ray + sample_index / p.branches, p.sample_bits, p.seed);
   Vec3 direction = glossy_direction(bsdf, traced, footing.face_normal, random_pair(sequence, kPairPixel), every_lane(refracts));
@@ -96,7 +117,7 @@ KERNEL Vec3 ambient_at_hit(IN(TraceReflectionsParams) p, Pixel at, IN(Echo) echo
   Vec3 shown = Vec3(0.0f);
   if (any_lane(is_shown)) {
     Surroundings near = read_probes(p.probes, at, select(is_shown, position, Vec2(0.0f)), footing.point, footing.smooth_normal,
-                                    Vec3(0.0f), apply_row(p.to_probes.depth, footing.point));
+                                    Vec3(0.0f), apply_row(p.to_probes.depth, footing.point), false);
     trust = select(is_shown, saturate(near.likeness * 4.0f - 0.2f), 0.0f);
     shown = select(trust > 0.0f, max(sky * near.sky + near.bounced, 0.0f), shown);
   }

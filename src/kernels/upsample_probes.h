@@ -14,8 +14,13 @@ KERNEL void upsample_probes(IN(UpsampleProbesParams) p, Pixel at) {
   Float depth = load(p.gbuffer, at, kGBufferDepth);
   Vec3 normal = unpack_direction(load_bits(p.gbuffer, at, kGBufferSmoothNormal));
   Vec3 bump = unpack_octahedral(load_bits(p.gbuffer, at, kGBufferNormal)) - normal;
-  store_surroundings(p.surroundings, at,
-                     read_probes(p.probes, at, position * p.probes.scale, point_at(p.view, position, depth), normal, bump, depth));
+  Vec3 point = point_at(p.view, position, depth);
+  position = position * p.probes.scale;
+  if (share_a_pixel(position - p.probes.view.first_sample)) {
+    store_surroundings(p.surroundings, at, read_probes(p.probes, at, position, point, normal, bump, depth, true));
+  } else {
+    store_surroundings(p.surroundings, at, read_probes(p.probes, at, position, point, normal, bump, depth, false));
+  }
 }
 
 KERNELS_END

@@ -20,6 +20,7 @@ struct FrameSetup {
   const SceneResources& scene;
 
   Lights lights{};
+  bool has_wide_lights = false;  // whose penumbrae are noisier than anti-aliasing alone can settle
   PathLights glow{};
   EnvironmentData environment{};  // without the suns that are among the lights
   EnvironmentData background{};

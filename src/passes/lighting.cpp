@@ -73,7 +73,7 @@ void denoise_visibility(Graph& graph, const FrameContext& frame, ImageId motion,
   const ImageId direct = sums.has_one_layer ? sums.direct : pack_noisy(graph, sums.direct);
   const ImageId ambient = sums.has_one_layer ? sums.ambient : pack_noisy(graph, sums.ambient);
   History::Images kept;
-  if (direct && frame.is_temporal()) kept = frame.history->shadows.advance(frame.history->device, graph, 1);
+  if (direct && frame.is_temporal() && frame.has_wide_lights) kept = frame.history->shadows.advance(frame.history->device, graph, 1);
   PassBuilder pass = graph.add_pass("denoise");
   if (!kept.current) pass.skip_where_constant({direct, ambient}, kNoisyVisibilityBits);
   pass.run(DenoiseParams{
@@ -81,7 +81,7 @@ void denoise_visibility(Graph& graph, const FrameContext& frame, ImageId motion,
       .previous = frame.previous_camera(),
       // The error of stratified samples of a step falls with about this power of their number.
       .max_change = 2 * std::pow(static_cast<float>(frame.samples), -0.67F),
-      .per_penumbra = 0.4F / std::min(std::cbrt(static_cast<float>(frame.samples * (kept.previous ? 4 : 1))), 2.5F),
+      .per_penumbra = 0.4F / std::min(std::cbrt(static_cast<float>(frame.samples * (frame.is_temporal() ? 4 : 1))), 2.5F),
       .guide = pass.read_around(sums.guide),
       .direct = pass.read_around(direct),
       .ambient = pass.read_around(ambient),
@@ -124,7 +124,7 @@ void light(Graph& graph, const FrameContext& frame, const Sample& sample, const 
   const ImageId shadows = trace_shadows(graph, frame, sample, gbuffer);
   const ImageId openness = trace_occlusion(graph, frame, sample, gbuffer);
   const ImageId surroundings = upsample_probes(graph, frame, sample, gbuffer.packed, indirect.probes);
-  const ImageId echo = trace_reflections(graph, frame, sample, gbuffer, indirect);
+  const ImageId echo = trace_reflections(graph, frame, sample, gbuffer, indirect, surroundings);
   PassBuilder pass = graph.add_pass("lighting");
   const ShadeParams params{
       .view = frame.view(sample.jitter),

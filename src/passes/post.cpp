@@ -25,6 +25,7 @@ ImageId temporal_aa(Graph& graph, const FrameContext& frame, const Rendered& ren
       .view = frame.view(rendered.jitter),
       .previous = frame.previous_camera(),
       .scale = frame.scale,
+      .per_scale = 1.0F / frame.scale,
       .first_pixel = 0.5F - vec2(size.width, size.height) / 2.0F,
       .max_weight = samples_in_pixel * (continuity.is_still ? std::clamp(continuity.memory, kMovingWeight, kStillWeight) : kMovingWeight),
       .is_still = continuity.is_still && continuity.memory > 2 * kMovingWeight ? 1U : 0U,

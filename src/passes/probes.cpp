@@ -6,8 +6,8 @@
 namespace svetlo {
 namespace {
 
-// From this many pixels a realtime frame has a probe for every 4x4, and not for every 2x2.
-constexpr double kPixelsForSparse = 400e3;
+// A realtime frame's probes are 2, 4 or 8 pixels apart: as close as leaves it no more than this.
+constexpr double kMaxRealtimeProbes = 80e3;
 constexpr int kColdRays = 4;  // times as many, in a frame that has no history
 constexpr float kContactFrames = 0.5F;  // of the memory
 
@@ -23,7 +23,8 @@ struct Round {
 std::vector<Round> plan_rounds(const FrameContext& frame, const FrameContext& probes) {
   const double area = pixels_of(frame) / pixels_of(probes);
   if (frame.history != nullptr) {
-    return {{frame.samples * (frame.continuity.memory < 1 ? kColdRays : 1), int(knob("RF", 3))}};
+    const int rays = std::max(static_cast<int>(std::lround(area / 16)), 1);
+    return {{rays * frame.samples * (frame.continuity.memory < 1 ? kColdRays : 1), int(knob("RF", 3))}};
   }
   if (frame.samples < 4) return {{4 * frame.samples, 3}};
   const int first = frame.samples / (area > 2 ? 2 : 4);
@@ -138,7 +139,11 @@ bool samples_emission(const MaterialTable& materials, const vec3& mean_environme
 }
 
 double probe_scale(const FrameContext& frame) {
-  if (frame.history != nullptr) return pixels_of(frame) < kPixelsForSparse ? 0.5 : 0.25;
+  if (frame.history != nullptr) {
+    double scale = 0.5;
+    while (scale > 0.125 && pixels_of(frame) * scale * scale > kMaxRealtimeProbes) scale /= 2;
+    return scale;
+  }
   constexpr int kSamplesForDense = 64;
   return frame.samples >= kSamplesForDense || (frame.samples >= 4 && pixels_of(frame) < knob("DENSE", 600e3)) ? 1 : 0.5;
 }

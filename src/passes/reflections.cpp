@@ -11,15 +11,22 @@ constexpr uint32_t kFrames = 64;
 
 int turn_of(const FrameContext& frame, int sample) { return static_cast<int>(frame.continuity.age % kFrames) * frame.samples + sample; }
 
-int sparse_turn(const FrameContext& frame, int sample) {
+Rota rota_of(const FrameContext& frame, int sample) {
+  if (!frame.denoises() || frame.settings.reflection_samples) return {-1, -1};
+  // Whole samples in turn make fuller vectors than pixels in turn do.
+  if (frame.samples > 1) return {sample % 4 == 0 ? -1 : 4, -1};
+  // Likewise whole squares, once there is a history that no change has outdated.
   constexpr std::array kCrosswise{0, 3, 1, 2};
-  return frame.denoises() && !frame.settings.reflection_samples ? kCrosswise.at(turn_of(frame, sample) % 4) : -1;
+  constexpr float kMemoryToRest = 4;
+  const Continuity& continuity = frame.continuity;
+  if (continuity.has_changed || continuity.memory < kMemoryToRest) return {kCrosswise.at(continuity.age % 4), -1};
+  return {kCrosswise.at(continuity.age / 2 % 4), static_cast<int>(continuity.age % 2)};
 }
 
 }  // namespace
 
 ImageId trace_reflections(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer,
-                          const Indirect& indirect) {
+                          const Indirect& indirect, ImageId surroundings) {
   ImageId echo;
   if (!frame.has_reflections()) return echo;
   const int rays = frame.settings.reflection_samples.value_or(1);
@@ -39,16 +46,16 @@ ImageId trace_reflections(Graph& graph, const FrameContext& frame, const Sample&
                                     .footprint_scale = frame.footprint_scale(),
                                     .max_bounces = frame.settings.reflection_bounces,
                                     .branches = branches,
-                                    .sparse_turn = sparse_turn(frame, sample.index),
-.level_dither = frame.is_temporal() ? static_cast<float>(glm::fract(age * 0.618)) : sample.level_dither,
-                                    .dense_roughness = frame.history != nullptr ? 0.12F : 1.0F,
+                                    .rota = rota_of(frame, sample.index),
+.level_dither = sample.level_dither,
 .sample_bits = std::min<int>(std::bit_width(static_cast<unsigned>(turns * rays - 1)), 20),
                                     .first_ray = turn * rays,
                                     .seed = frame.settings.seed * 0x9E3779B9U + 1 + age / kFrames,
                                     .sample_count = rays * branches,
                                     .gbuffer = pass.read(gbuffer.packed),
                                     .lobes = pass.read(gbuffer.lobes),
-                                    .echo = pass.create(echo, kEchoChannels)});
+.surroundings = pass.read(frame.samples > 1 && frame.denoises() && !frame.settings.reflection_samples ? surroundings : ImageId{}),
+.echo = pass.create(echo, kEchoChannels)});
   return echo;
 }
 
@@ -71,14 +78,15 @@ void denoise_reflections(Graph& graph, const FrameContext& frame, ImageId glossy
                                         .previous = frame.previous_camera(),
                                         .max_frames = std::min(frame.continuity.memory, kMaxFrames),
                                         .haste = frame.continuity.is_still ? 0.0F : frame.continuity.has_changed ? 20.0F : 4.0F,
-                                        .sparse_turn = frame.samples == 1 ? sparse_turn(frame, 0) : -1, .blur_share = knob("BLUR", 0.6),
+                                        .rota = frame.samples == 1 ? rota_of(frame, 0) : Rota{-1, -1}, .blur_share = knob("BLUR", 0.6),
                                         .glossy = first.read_around(glossy),
                                         .motion = first.read(motion),
                                         .earlier = first.read_around(images.previous),
                                         .reflected = first.write(images.current, kReflectedChannels)});
   ImageId reflected = images.current;
-  constexpr std::array kSpacings{2, 5};
-  for (const int spacing : kSpacings) {
+  // Earlier frames do the work of the first.
+  constexpr std::array kSpacings{2, 4};
+  for (const int spacing : std::span(kSpacings).subspan(images.previous ? 1 : 0)) {
     graph.make_sparse(reflected);
     const bool is_last = spacing == kSpacings.back();
     PassBuilder pass = graph.add_pass("reflections_denoise");

@@ -13,7 +13,7 @@ struct Indirect {
 
 /// Null if the frame has none.
 ImageId trace_reflections(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer,
-                          const Indirect& indirect);
+                          const Indirect& indirect, ImageId surroundings);
 
 /// From the sums of a frame's samples. Null if they are.
 ImageId pack_reflections(Graph& graph, ImageId sums);

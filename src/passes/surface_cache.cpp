@@ -8,7 +8,7 @@ namespace {
 
 // A tile of walks is a task, so a wide, low picture of them shares out well.
 constexpr int kWalkRows = 8;
-constexpr int kMinWalks = 4096;
+constexpr int kMinWalks = 8192;
 constexpr int kMaxRealtimeWalks = 8192;
 constexpr int kMaxWalks = 1 << 17;
 constexpr int kSlotRow = 256;
@@ -33,13 +33,17 @@ std::vector<Round> plan_rounds(const FrameContext& frame, int walks) {
   if (memory < 1) return {{walks, 6, 0}, {walks, 4, 0.2F}};
   // What was gathered over a longer memory weighs no more than this one's would.
   const float shrinkage = std::min((1 - share_kept(frame.continuity.previous_memory)) / (1 - share_kept(memory)), 1.0F);
-  return {{memory > knob("SETTLED", 12) ? walks / 2 : walks, 3, share_kept(memory) * shrinkage}};
+  return {{frame.continuity.has_changed ? walks : walks / (memory > knob("SETTLED", 8) ? 4 : 2), 3, share_kept(memory) * shrinkage}};
 }
 
 int choose_walks(const FrameContext& frame) {
   const double pixels = 1.0 * frame.size().width * frame.size().height;
-  const double wanted = frame.history != nullptr ? std::min<double>(pixels / knob("RW", 16), kMaxRealtimeWalks)
-                                                 : std::min<double>(std::sqrt(pixels) * frame.samples * knob("HW", 24), kMaxWalks);
+  // A model that is seen from outside is mostly lit by what is round it.
+  const DBox& bounds = frame.scene.geometry().bounds;
+  const dvec3 eye = frame.view().origin.centre;
+  const bool is_inside = !bounds.empty() && glm::clamp(eye, bounds.min, bounds.max) == eye;
+  const double wanted = frame.history != nullptr ? kMaxRealtimeWalks
+                                                 : std::min<double>(std::sqrt(pixels) * frame.samples * (is_inside ? knob("HW", 24) : knob("HO", 4)), kMaxWalks);
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max<double>(wanted, kMinWalks))));
 }
 
@@ -119,7 +123,7 @@ class CacheUpdate {
 
 LitCache update_cache(Graph& graph, const FrameContext& frame, Device& device, CacheMemory& spare) {
   const int walks = choose_walks(frame);
-  const Size slots{kSlotRow, int(knob("SLOTS", 2)) * kSlots / kSlotRow * std::min(walks, 2 * kMaxRealtimeWalks) / kMaxRealtimeWalks};
+  const Size slots{kSlotRow, int(knob("SLOTS", frame.history ? 1 : 2)) * kSlots / kSlotRow * std::min(walks, 2 * kMaxRealtimeWalks) / kMaxRealtimeWalks};
   CacheMemory& memory = frame.history != nullptr ? frame.history->cache : spare;
   const bool is_new = memory.size != slots;
   if (is_new) {

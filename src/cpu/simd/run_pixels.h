@@ -10,13 +10,20 @@ SIMD_BEGIN
 SIMD_INLINE void prefetch_ahead(const Tile& tile, int x, int strip) {
   constexpr int kStrips = kTileSide / kStripRows;
   constexpr int kLineWords = 16;
-  const int ahead = strip + 2;
-  if (x * kStripRows % kLineWords != 0) return;
-  const uint32_t* const* planes = tile.far_planes.data();
-  const ptrdiff_t offset = ahead % kStrips * tile.far_strip_stride + (ahead / kStrips * kTileSide + x) * kStripRows;
-  for (size_t i = 0; i < tile.far_planes.size(); ++i) {
-    for (int word = 0; word < kLanes; word += kLineWords) __builtin_prefetch(planes[i] + offset + word, 0, 2);
+  if (x * kStripRows % kLineWords != 0 || tile.far_planes.empty()) return;
+  const auto offset_of = [&](int ahead) SIMD_LAMBDA {
+    return ahead % kStrips * tile.far_strip_stride + (ahead / kStrips * kTileSide + x) * kStripRows;
+  };
+  const auto prefetch = [&](std::span<const uint32_t* const> planes, ptrdiff_t offset) SIMD_LAMBDA {
+    for (const uint32_t* plane : planes) {
+      for (int word = 0; word < kLanes; word += kLineWords) __builtin_prefetch(plane + offset + word, 0, 2);
+    }
+  };
+  if (tile.gate_count > 0) {
+    prefetch(tile.far_planes.first(tile.gate_count), offset_of(strip + 5));
+    if (strip + 2 >= kStrips || all_lanes(load_lanes(tile.far_planes[0] + offset_of(strip + 2)) == 0U)) return;
   }
+  prefetch(tile.far_planes.subspan(tile.gate_count), offset_of(strip + 2));
 }
 
 // The copies tell the compiler that no store to an image changes the parameters.

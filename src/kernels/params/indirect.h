@@ -207,6 +207,13 @@ struct UpsampleProbesParams {
   Image surroundings;
 };
 
+// Which pixels get a reflection ray, apart from those that need every one.
+struct Rota {
+  int turn;     // of each four; -1: all; 4: none
+  int resting;  // the colour of the squares of a chessboard that get none; -1: neither
+};
+const int kRotaSquareShift = 6;
+
 struct TraceReflectionsParams {
   LitScene lit;
   EnvironmentData background;  // with its suns, which no highlight stands for behind glass
@@ -218,18 +225,17 @@ struct TraceReflectionsParams {
   float footprint_scale;
   int max_bounces;
   int branches;     // 2 if there may be refraction
-  int sparse_turn;  // which pixel of each four gets a ray; -1: all do
+  Rota rota;
   float level_dither;
-  float dense_roughness;  // so do all smoother ones that reflect more than they scatter
   int sample_bits;
   int first_ray;
   uint seed;
   int first_sample;
   int sample_count;
   Image gbuffer;
-  Image lobes;  // optional
+  Image lobes;  // these two are optional
+  Image surroundings;
   Image echo;
-  uint padding;
 };
 
 // What the reflections of a pixel's samples add up to, packed. Where the first is 0 there are none.
@@ -255,8 +261,9 @@ struct AccumulateReflectionsParams {
   Projection previous;
   float max_frames;
   float haste;  // how soon earlier frames that disagree are dropped
-  int sparse_turn;  // as the rays had it, if they had one turn only
+  Rota rota;
   float blur_share;
+  uint padding;
   Image glossy;
   Image motion;  // this and the next are optional
   Image earlier;

@@ -39,6 +39,7 @@ struct TemporalAaParams {
   View view;
   Projection previous;
   vec2 scale;        // of the frame's pixels in one of the picture's
+  vec2 per_scale;
   vec2 first_pixel;  // the centre of pixel (0, 0), from the picture's
   float max_weight;  // of the earlier samples
   uint is_still;

@@ -149,6 +149,7 @@ struct Tap {
 };
 
 Window window_at(Image image, ivec2 at, int x, int y) { return ivec2(x, y); }
+Window single_window(int x, int y) { return ivec2(x, y); }
 Tap tap_of(Image image, ivec2 at, Window window, int dx, int dy) {
   ivec2 size = launch.sizes[image.binding];
   ivec2 pixel = clamp(window + ivec2(dx, dy), ivec2(0), size - 1);
