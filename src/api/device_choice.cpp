@@ -18,7 +18,7 @@ constexpr double kGpuStartSeconds = 3;
 // What one core takes, roughly: see docs/performance.md.
 double seconds_for_sample(const Shot& shot) {
   if (!wants_light(shot)) return 15e-9;
-  return traces_paths(shot) ? 500e-9 : 60e-9;
+  return traces_paths(shot) ? 500e-9 : bounces_light(shot.settings) ? 150e-9 : 60e-9;
 }
 
 }  // namespace

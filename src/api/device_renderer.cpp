@@ -55,7 +55,8 @@ class Viewpoint {
  private:
   [[nodiscard]] vec2 pixel_size() const {
     const View view = camera_.view({}, {0, 0});
-    return {glm::length(dvec3(view.origin.per_x + view.direction.per_x)), glm::length(dvec3(view.origin.per_y + view.direction.per_y))};
+    return {glm::length(dvec3(view.origin.per_x + view.direction.per_x)),
+            glm::length(dvec3(view.origin.per_y + view.direction.per_y))};
   }
 
   CameraView camera_;
@@ -88,7 +89,8 @@ struct DeviceRenderer::State {
                            if (traces_paths(shot)) device->compile(TracePathsParams{}, true);  // outside the time limit
                          },
                          [&] {
-                           if (is_lit && (!environment || environment->source() != sky.source() || environment->splits_suns() != splits_suns(shot.settings)))
+                           if (is_lit && (!environment || environment->source() != sky.source() ||
+                                          environment->splits_suns() != splits_suns(shot.settings)))
                              environment.emplace(sky.source(), splits_suns(shot.settings), *device);
                            if (traces_paths(shot)) environment->odds(1);
                          }});
@@ -113,8 +115,9 @@ struct DeviceRenderer::State {
     if (is_path) probe.settings.denoiser = Settings::Denoiser::kBuiltin;
     const Frame frame = start(probe, {}, Stopwatch()).finish();
     const std::span radiance = frame[Aov::kHdr].view<vec4>();
-    readings.exposure = choose_exposure(
-        radiance, environment->mean_radiance() * static_cast<float>(shot.stage.environment_intensity), bounces_light(shot.settings));
+    readings.exposure =
+        choose_exposure(radiance, environment->mean_radiance() * static_cast<float>(shot.stage.environment_intensity),
+                        bounces_light(shot.settings));
     if (is_path) readings.typical_luminance = typical_luminance(radiance, readings.exposure.value_or(0));
   }
 
@@ -202,13 +205,17 @@ struct DeviceRenderer::State {
     const Stage& stage = shot.stage;
     memory.lights = scene.lights();
     if (stage.sun) memory.lights.push_back(pack_sun(*stage.sun));
-    std::ranges::copy(environment->suns(stage.environment_intensity, stage.environment_rotation), std::back_inserter(memory.lights));
+    std::ranges::copy(environment->suns(stage.environment_intensity, stage.environment_rotation),
+                      std::back_inserter(memory.lights));
     setup.lights = {memory.buffers.add(memory.lights), static_cast<int>(memory.lights.size())};
-    setup.has_wide_lights = std::ranges::any_of(memory.lights, [](const LightData& light) { return light.kind != kLightSun || light.radius > kNarrowSun; });
+    setup.has_wide_lights = std::ranges::any_of(
+        memory.lights, [](const LightData& light) { return light.kind != kLightSun || light.radius > kNarrowSun; });
     setup.tables = tables.data();
     setup.samples = choose_samples(shot, scene.resources().geometry().placed_triangles);
     set_stage(stage, setup);
-    if (setup.has_gi() && samples_emission(setup.scene.materials(), environment->mean_radiance() * static_cast<float>(stage.environment_intensity)))
+    if (setup.has_gi() &&
+        samples_emission(setup.scene.materials(),
+                         environment->mean_radiance() * static_cast<float>(stage.environment_intensity)))
       setup.glow = scene.emitters(false).data();
     if (setup.is_realtime()) sequence.advance(shot, change, memory.lights, output.camera().project(dmat4(1)), setup);
   }
@@ -218,7 +225,8 @@ struct DeviceRenderer::State {
     const Viewpoint& output = memory.viewpoints.emplace_back(shot, shot.size, scene.resources(), memory.buffers);
     FrameSetup setup{.settings = shot.settings, .scene = scene.resources(), .exposure = readings.exposure.value_or(0)};
     const auto context_at = [&](Size size) {
-      return (size == shot.size ? output : memory.viewpoints.emplace_back(shot, size, setup.scene, memory.buffers)).context(setup, output);
+      return (size == shot.size ? output : memory.viewpoints.emplace_back(shot, size, setup.scene, memory.buffers))
+          .context(setup, output);
     };
     Graph graph(scale_size(shot.size, shot.settings.render_scale));
     Frame frame{.stats = {.exposure = setup.exposure}};
@@ -237,7 +245,8 @@ struct DeviceRenderer::State {
       } else {
         Indirect indirect;
         if (setup.has_gi())
-          indirect = bounce_light(graph, context, context_at(scale_size(context.size(), probe_scale(context))), *device, still_cache);
+          indirect = bounce_light(graph, context, context_at(scale_size(context.size(), probe_scale(context))), *device,
+                                  still_cache);
         rendered = render_hybrid(graph, context, indirect);
       }
       picture = finish_picture(graph, context, context_at(shot.size), rendered);

@@ -8,6 +8,7 @@ namespace {
 constexpr float kLongMemory = 64;
 // While anything moves. The probes forget sooner by themselves where they see the light change.
 constexpr float kShortMemory = 6;
+constexpr float kSettledMemory = 16;
 
 // Beyond this, too little of the last frame is still in view to be worth its ghosts.
 bool is_jump(const Camera& from, const Camera& to, double scene_diameter) {
@@ -51,7 +52,8 @@ double Sequence::light_change(const Frame& from, const Frame& to, double scene_d
     const LightData before = i < from.lights.size() ? from.lights[i] : LightData{};
     const LightData now = i < to.lights.size() ? to.lights[i] : LightData{};
     lights.add(before.intensity, now.intensity,
-               glm::distance(before.backwards, now.backwards) + 4 * glm::distance(before.position, now.position) / scene_diameter);
+               glm::distance(before.backwards, now.backwards) +
+                   4 * glm::distance(before.position, now.position) / scene_diameter);
   }
   ChangedShare surfaces;
   for (size_t i = 0; i < std::min(from.emissions.size(), to.emissions.size()); ++i)
@@ -61,8 +63,13 @@ double Sequence::light_change(const Frame& from, const Frame& to, double scene_d
 
 void Sequence::advance(const Shot& shot, const SceneChange& change, std::span<const LightData> lights,
                        const Projection& camera, FrameSetup& frame) {
-  Frame now{shot.camera, shot.size, before_tone_map(shot.settings), camera, shot.stage.environment.source(),
-            frame.environment, {lights.begin(), lights.end()}};
+  Frame now{shot.camera,
+            shot.size,
+            before_tone_map(shot.settings),
+            camera,
+            shot.stage.environment.source(),
+            frame.environment,
+            {lights.begin(), lights.end()}};
   for (const MaterialData& material : frame.scene.materials().materials) now.emissions.push_back(material.emission);
   const double diameter = frame.scene.geometry().diameter();
   if (previous_ && !shot.cut && previous_->size == now.size && previous_->settings == now.settings &&
@@ -71,7 +78,8 @@ void Sequence::advance(const Shot& shot, const SceneChange& change, std::span<co
     const bool has_changed = change.has_changed || light > 0;
     // Light that lags is then wrong by about a quarter at most. Memory grows more slowly than frames come, so that what
     // was wrong in it fades.
-    const double limit = std::min<double>(has_changed ? kShortMemory : kLongMemory, 0.25 * (1 - light) / (light + 1e-9));
+    const double limit =
+        std::min<double>(has_changed ? kShortMemory : kLongMemory, 0.25 * (1 - light) / (light + 1e-9));
     const Projection& before = previous_->projection;
     const float memory = previous_->continuity.memory;
     now.continuity = {.age = previous_->continuity.age + 1,
@@ -79,6 +87,7 @@ void Sequence::advance(const Shot& shot, const SceneChange& change, std::span<co
                       .memory = static_cast<float>(std::min<double>(memory < 1 ? 3 : memory + 0.75, limit)),
                       .previous_memory = memory,
                       .has_changed = has_changed,
+                      .is_settling = has_changed || (previous_->continuity.is_settling && memory < kSettledMemory),
                       .is_still = !has_changed && before.x == camera.x && before.y == camera.y && before.w == camera.w};
   } else {
     history_.cut();

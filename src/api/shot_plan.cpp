@@ -80,8 +80,8 @@ std::optional<BvhOptions> choose_bvh(const Shot& shot, const Model& model) {
   const Settings& settings = shot.settings;
   if (!wants_light(shot)) return std::nullopt;
   if (settings.pipeline == Settings::Pipeline::kHybrid) {
-    const bool has_shadows =
-        settings.shadows == Settings::Shadows::kTraced && (shot.stage.sun || !model.lights.empty() || shot.stage.environment.source()->make_map);
+    const bool has_shadows = settings.shadows == Settings::Shadows::kTraced &&
+                             (shot.stage.sun || !model.lights.empty() || shot.stage.environment.source()->make_map);
     const bool traces = has_shadows || settings.ao == Settings::Ao::kTraced || settings.gi == Settings::Gi::kTraced ||
                         settings.reflections == Settings::Reflections::kTraced;
     return traces ? std::optional(BvhOptions()) : std::nullopt;

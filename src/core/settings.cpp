@@ -85,10 +85,10 @@ const std::vector<Entry>& entries() {
       number("reflections.samples", &S::reflection_samples, 1, 256,
              "rays for each sample of a pixel; auto: 1 for mirrors and glass, else 1 for every four pixels")
           .only_in({kHybrid}),
-      choice("ao", &S::ao, {"traced", "off"}, "short rays that darken creases and contacts")
-          .only_in({kHybrid}),
+      choice("ao", &S::ao, {"traced", "off"}, "short rays that darken creases and contacts").only_in({kHybrid}),
       number("ao.radius", &S::ao_radius, 0.0, 1e9,
-             "distance, in scene units, at which a surface stops occluding; auto: 1/5 of the scene, or with gi a few dozen pixels")
+             "distance, in scene units, at which a surface stops occluding; auto: 1/5 of the scene, or with gi a few "
+             "dozen pixels")
           .only_in({kHybrid}),
       choice("aa", &S::aa, {"temporal", "off"},
              "temporal: jittered samples, over frames in realtime; off: pixel centres"),

@@ -33,7 +33,9 @@ int choose_tile_side(const Plan& plan, ivec2 picture) {
 
 // What a smaller image has in the place of the tile after this one.
 void prefetch_under_next(const Tile& tile, const ImageView& view, int channels) {
-  const auto scaled = [&](ivec2 pixel) { return glm::min(pixel * view.size / tile.picture, view.size - 1) - tile.origin; };
+  const auto scaled = [&](ivec2 pixel) {
+    return glm::min(pixel * view.size / tile.picture, view.size - 1) - tile.origin;
+  };
   const ivec2 first = scaled(tile.origin + ivec2(tile.size.x, 0)) & ~3;
   const ivec2 last = scaled(tile.origin + ivec2(2 * tile.size.x, tile.size.y));
   for (int channel = 0; channel < channels; ++channel) {
@@ -46,12 +48,7 @@ void prefetch_under_next(const Tile& tile, const ImageView& view, int channels) 
 class Execution {
  public:
   Execution(const Graph& graph, const Backend& backend, ThreadPool& pool, ExecutorMemory& memory, FrameStats& stats)
-      : graph_(graph),
-        backend_(backend),
-        pool_(pool),
-        memory_(memory),
-        stats_(stats),
-        plan_(make_plan(graph)) {
+      : graph_(graph), backend_(backend), pool_(pool), memory_(memory), stats_(stats), plan_(make_plan(graph)) {
     for (const ImageRecord& image : graph.images()) {
       plane_words_ = std::max(plane_words_, FrameLayout(image.size).plane_words());
       margin_ = std::max(margin_, FrameLayout(image.size).margin());
@@ -67,7 +64,8 @@ class Execution {
       thread.local_planes.ensure(plan_.local_planes * kLocalPlaneWords);
       thread.views.resize(plan_.places.size());
     }
-    for (size_t stage = 0; stage < plan_.stages.size() && !plan_.stages[stage].passes.empty(); ++stage) run_stage(stage);
+    for (size_t stage = 0; stage < plan_.stages.size() && !plan_.stages[stage].passes.empty(); ++stage)
+      run_stage(stage);
     for (Thread& thread : memory_.threads) stats_.rays += std::exchange(thread.worker.tracer.ray_count, 0);
   }
 
@@ -235,7 +233,8 @@ class Execution {
       if (view.size.x != 0 && view.size.y < tile.picture.y) prefetch_under_next(tile, view, image.channels);
       if (view.size != tile.picture) continue;
       const bool is_gate = image.is_sparse && (use.access == Access::kReadAround || tile.gate_count > 0);
-      if (is_gate) thread.far_planes.insert(thread.far_planes.begin() + static_cast<ptrdiff_t>(tile.gate_count++), view.base);
+      if (is_gate)
+        thread.far_planes.insert(thread.far_planes.begin() + static_cast<ptrdiff_t>(tile.gate_count++), view.base);
       for (int channel = is_gate ? 1 : 0; channel < image.channels; ++channel)
         thread.far_planes.push_back(view.column(0, 0, channel));
       tile.far_strip_stride = view.strip_stride;

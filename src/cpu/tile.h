@@ -38,7 +38,8 @@ struct Tile {
   const ImageView* images;  // by binding
   /// The tile's start in each of the pass's planes that is not in the cache.
   std::span<const uint32_t* const> far_planes;
-  size_t gate_count = 0;  // those that lead sparse images come first; where the very first is 0, the rest are not needed
+  size_t gate_count =
+      0;  // those that lead sparse images come first; where the very first is 0, the rest are not needed
   ptrdiff_t far_strip_stride = 0;
 };
 

@@ -1,5 +1,5 @@
-// The first pass of the reflections' denoiser: it fills in the pixels that had no ray, measures the noise, and blends in
-// earlier frames from where the reflected point was seen then.
+// The first pass of the reflections' denoiser: it fills in the pixels that had no ray, measures the noise, and blends
+// in earlier frames from where the reflected point was seen then.
 #ifndef SVETLO_KERNELS_ACCUMULATE_REFLECTIONS_H
 #define SVETLO_KERNELS_ACCUMULATE_REFLECTIONS_H
 
@@ -18,10 +18,11 @@ struct Neighbourhood {
 };
 
 // Over the nine nearest pixels that had rays.
-KERNEL Neighbourhood survey_reflections(IN(AccumulateReflectionsParams) p, Pixel at, IN(GlossyGuide) guide, Bool is_glossy) {
+KERNEL Neighbourhood survey_reflections(IN(AccumulateReflectionsParams) p, Pixel at, IN(GlossyGuide) guide,
+                                        Bool is_glossy) {
   Uint own = load_bits(p.glossy, at, kGlossyRays);
   Bool had_ray = (own & 0xFF00u) != 0u;
-  Float per_blur = 1.0f / square(max(p.blur_share * blur_radius(p.view, guide, unpack_pair(own).x), select(had_ray, 0.01f, 1.0f)));
+  Float per_blur = 1.0f / square(max(blur_radius(p.view, guide, unpack_pair(own).x), select(had_ray, 0.01f, 1.0f)));
   Int x = pixel_x(at);
   Int y = pixel_y(at);
   if (p.rota.turn >= 0) {
@@ -47,7 +48,8 @@ KERNEL Neighbourhood survey_reflections(IN(AccumulateReflectionsParams) p, Pixel
     Tap tap = tap_of(p.glossy, at, window, dx, dy);
     Bool counts = is_glossy && load_bits(p.glossy, at, kGlossyWeight, tap) != 0u;
     Uint rays = select(counts, load_bits(p.glossy, at, kGlossyRays, tap), 0u);
-    Vec4 light = Vec4(unpack_radiance(select(counts, load_bits(p.glossy, at, kGlossyFound, tap), 0u)), unpack_unorm(rays, 0, 8));
+    Vec4 light =
+        Vec4(unpack_radiance(select(counts, load_bits(p.glossy, at, kGlossyFound, tap), 0u)), unpack_unorm(rays, 0, 8));
     Float apart = glossy_distance(guide, load_bits(p.glossy, at, kGlossyLobe, tap),
                                   height_over(plane, load(p.glossy, at, kGlossyDepth, tap), dx, dy));
     Float wide = select(counts, bell(apart) * 4.0f * square(unpack_unorm(rays, 8, 8)), 0.0f);
@@ -62,13 +64,13 @@ KERNEL Neighbourhood survey_reflections(IN(AccumulateReflectionsParams) p, Pixel
   Float scale = 1.0f / max(wide_count, kTiny);
   n.wide_mean *= scale;
   Vec4 variance = max(n.spread * scale - n.wide_mean * n.wide_mean, 0.0f);
-  return Neighbourhood(n.mean / max(n.count, kTiny), n.nearness * scale, n.wide_mean, Vec4(sqrt(Vec3(variance)), sqrt(variance.w)),
-                       n.count);
+  return Neighbourhood(n.mean / max(n.count, kTiny), n.nearness * scale, n.wide_mean,
+                       Vec4(sqrt(Vec3(variance)), sqrt(variance.w)), n.count);
 }
 
 // Returns how many frames it holds.
-KERNEL Float recall_reflection(IN(AccumulateReflectionsParams) p, Pixel at, IN(GlossyGuide) guide, Bool is_glossy, Float nearness,
-                               OUT(Vec4) earlier, OUT(Float) variance) {
+KERNEL Float recall_reflection(IN(AccumulateReflectionsParams) p, Pixel at, IN(GlossyGuide) guide, Bool is_glossy,
+                               Float nearness, OUT(Vec4) earlier, OUT(Float) variance) {
   Vec2 position = sample_position(p.view, at);
   Vec3 direction = field_at(p.view.direction, position);
   Vec3 point = point_at(p.view, position, guide.depth);
@@ -106,7 +108,7 @@ KERNEL void accumulate_reflections(IN(AccumulateReflectionsParams) p, Pixel at) 
   }
   GlossyGuide guide = glossy_guide(p.glossy, p.view, at, 3.0f, 0.04f);
   Uint own = load_bits(p.glossy, at, kGlossyRays);
-  Bool rests = is_glossy && is_resting(p.rota, at) && (own & 0xFF00u) == 0u;
+  Bool rests = is_glossy && is_resting(p.rota, at, guide.roughness) && (own & 0xFF00u) == 0u;
   Vec4 guess = Vec4(unpack_radiance(load_bits(p.glossy, at, kGlossyFound)), unpack_unorm(own, 0, 8));
   Neighbourhood now = Neighbourhood(guess, 0.0f, guess, Vec4(0.0f), 1.0f);
   if (any_lane(is_glossy && !rests)) now = survey_reflections(p, at, guide, is_glossy);
@@ -118,7 +120,9 @@ KERNEL void accumulate_reflections(IN(AccumulateReflectionsParams) p, Pixel at) 
   if (bound(p.earlier)) {
     Vec4 earlier;
     Float earlier_variance;
-    frames = recall_reflection(p, at, guide, is_glossy, select(rests, 1e30f, now.nearness), earlier, earlier_variance);
+    Float earlier_nearness = unpack_pair(load_bits(p.earlier, at, kReflectedVariance)).y;
+    now.nearness = select(rests, select(load_bits(p.earlier, at, 0) != 0u, earlier_nearness, 1e30f), now.nearness);
+    frames = recall_reflection(p, at, guide, is_glossy, now.nearness, earlier, earlier_variance);
     Float held = frames;
     // A mirror has no noise to average, and its history would only blur it.
     frames = min(frames, mix(2.0f, p.max_frames, saturate(guide.roughness * 8.0f - 0.2f)));
@@ -132,7 +136,7 @@ KERNEL void accumulate_reflections(IN(AccumulateReflectionsParams) p, Pixel at) 
   }
   Uint tag = Uint(clamp(round_to_int(frames) + 1, 1, 255));
   store_kept(p.reflected, at, select(is_glossy, Vec3(light), Vec3(0.0f)), light.w, select(is_glossy, tag, 0u));
-  store(p.reflected, at, kReflectedVariance, variance);
+  store_bits(p.reflected, at, kReflectedVariance, pack_pair(variance, now.nearness));
 }
 
 KERNELS_END

@@ -45,8 +45,10 @@ LARGE_KERNEL Ambient add_ambient_lobes(Ambient sum, EnvironmentData environment,
 
 // Without what glass lets through. The shares are those of the two glosses that no ray will fetch.
 KERNEL Ambient ambient_light(IN(EnvironmentData) environment, IN(Bsdf) b, Float gloss_share, Float coat_share) {
-  Vec3 glossy = b.gloss.albedo * glossy_radiance(environment, b.gloss.surface, has_lobe(b.lobes, kLobeAnisotropy), b.to_eye);
-  Ambient sum = Ambient(b.diffuse * environment_diffuse(environment, b.normal), glossy * gloss_share, glossy * (1.0f - gloss_share));
+  Vec3 glossy =
+      b.gloss.albedo * glossy_radiance(environment, b.gloss.surface, has_lobe(b.lobes, kLobeAnisotropy), b.to_eye);
+  Ambient sum = Ambient(b.diffuse * environment_diffuse(environment, b.normal), glossy * gloss_share,
+                        glossy * (1.0f - gloss_share));
   if (b.lobes != 0u) sum = add_ambient_lobes(sum, environment, b, coat_share);
   return sum;
 }

@@ -24,21 +24,21 @@ KERNEL SurfaceLight light_on_trail(IN(ClaimCellsParams) p, Pixel at, int surface
   Vec3 ambient = sound(trail_light(p, at, surface, kTrailGlow) +
                        trail_light(p, at, surface, kTrailTint) * (trail_light(p, at, surface, kTrailFound) + next));
   return SurfaceLight(ambient, sound(trail_light(p, at, surface, kTrailEmission) +
-                                     trail_light(p, at, surface, kTrailAlbedo) * (trail_light(p, at, surface, kTrailDirect) + ambient)));
+                                     trail_light(p, at, surface, kTrailAlbedo) *
+                                         (trail_light(p, at, surface, kTrailDirect) + ambient)));
 }
 
-// Where the cache knows nothing of a walk's end, the walk is taken to begin again there, for ever. So even a cold cache
-// has about all the bounces.
+// Where the cache knows nothing of a walk's end, every further surface is taken to be lit like its last, and to have
+// its mean albedo. So even a cold cache has about all the bounces.
 KERNEL Vec3 light_beyond(IN(ClaimCellsParams) p, Pixel at) {
   Bool is_open = load_bits(p.trail, at, p.surface_count * kTrailWords) != 0u;
   if (!any_lane(is_open)) return Vec3(0.0f);
-  Vec3 radiance = Vec3(0.0f);
   Vec3 kept = Vec3(1.0f);
-  for (int surface = p.surface_count - 1; surface >= 0; --surface) {
-    radiance = light_on_trail(p, at, surface, radiance).radiance;
-    kept *= trail_light(p, at, surface, kTrailAlbedo) * trail_light(p, at, surface, kTrailTint);
-  }
-  return select(is_open, radiance / (Vec3(1.0f) - min(kept, 0.8f)), Vec3(0.0f));
+  for (int surface = 0; surface < p.surface_count; ++surface) kept *= trail_light(p, at, surface, kTrailAlbedo);
+  float power = 1.0f / float(p.surface_count);
+  Vec3 albedo = min(Vec3(raised(kept.x, power), raised(kept.y, power), raised(kept.z, power)), 0.75f);
+  return select(is_open, light_on_trail(p, at, p.surface_count - 1, Vec3(0.0f)).radiance / (Vec3(1.0f) - albedo),
+                Vec3(0.0f));
 }
 
 KERNEL void claim_cells(IN(ClaimCellsParams) p, Pixel at) {
@@ -48,10 +48,10 @@ KERNEL void claim_cells(IN(ClaimCellsParams) p, Pixel at) {
     radiance = light.radiance;
     Uint radiance_word = pack_radiance(radiance);
     Uint ambient_word = pack_radiance(light.ambient);
-    store_bits(p.deposits, at, surface * kDepositWords + 2, radiance_word);
-    store_bits(p.deposits, at, surface * kDepositWords + 3, ambient_word);
-    for (int level = kTrailFine; level <= kTrailCoarse; ++level) {
-      Uint key = select(is_inside(at, 0, 0), load_bits(p.trail, at, surface * kTrailWords + level), 0u);
+    store_bits(p.deposits, at, surface * kDepositWords + kCacheLevels, radiance_word);
+    store_bits(p.deposits, at, surface * kDepositWords + kCacheLevels + 1, ambient_word);
+    for (int level = 0; level < kCacheLevels; ++level) {
+      Uint key = select(is_inside(at, 0, 0), load_bits(p.trail, at, surface * kTrailWords + kTrailKeys + level), 0u);
       store_bits(p.deposits, at, surface * kDepositWords + level, key);
       if (!any_lane(key != 0u)) continue;
       Cell cell = find_cell(p.cache, at, key);

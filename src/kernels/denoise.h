@@ -31,14 +31,15 @@ KERNEL Vec3 drift_to_earlier(IN(DenoiseParams) p, Pixel at, Float depth, IN(Vec3
   if (bound(p.motion)) point += load3(p.motion, at);
   Vec2 before = project(p.previous, point);
   Bool was_seen = depth > 0.0f && is_in_view(before, p.view.first_sample);
-  Bracket bracket = bracket_at(
-      p.earlier, at, moved_pixel(at, before - position, was_seen));
+  Bracket bracket = bracket_at(p.earlier, at, moved_pixel(at, before - position, was_seen));
   Vec3 earlier = Vec3(0.0f);
   for (int corner = 0; corner < 4; ++corner) {
     Tap tap = tap_of(p.earlier, at, bracket.window, corner & 1, corner >> 1);
-    earlier += visibility_fields(load_bits(p.earlier, at, 0, tap)) * bilinear_weight(bracket.fraction, corner & 1, corner >> 1);
+    earlier += visibility_fields(load_bits(p.earlier, at, 0, tap)) *
+               bilinear_weight(bracket.fraction, corner & 1, corner >> 1);
   }
-  return select(was_seen, clamp(scale_visibility(earlier) - visibility, -kFilterError, kFilterError) * kKept, Vec3(0.0f));
+  return select(was_seen, clamp(scale_visibility(earlier) - visibility, -kFilterError, kFilterError) * kKept,
+                Vec3(0.0f));
 }
 
 KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy, bool has_history) {
@@ -58,7 +59,8 @@ KERNEL void filter_visibility(IN(DenoiseParams) p, Pixel at, Image noisy, bool h
   // Five taps with halved ends cover each phase of the 4x4 sampling pattern exactly once.
   for (int dy = -2; dy <= 2; ++dy) {
     for (int dx = -2; dx <= 2; ++dx) {
-      Float weight = likeness(p, at, plane, normal, dx, dy) * ((dx * dx == 4 ? 0.5f : 1.0f) * (dy * dy == 4 ? 0.5f : 1.0f));
+      Float weight =
+          likeness(p, at, plane, normal, dx, dy) * ((dx * dx == 4 ? 0.5f : 1.0f) * (dy * dy == 4 ? 0.5f : 1.0f));
       Uint word = load_bits_near(noisy, at, kNoisyVisibility, dx, dy);
       Vec3 visibility = visibility_fields(word);
       Float shadow = select((word & kNoisyVisibilityBits) != kNoisyVisibilityBits, weight, 0.0f);

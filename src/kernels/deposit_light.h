@@ -15,7 +15,7 @@ KERNEL UVec4 as_fractions(Uint word, Uint peak, Float dither, Uint last) {
 KERNEL void deposit_light(IN(DepositLightParams) p, Pixel at) {
   for (int surface = 0; surface < p.surface_count; ++surface) {
     int first = surface * kDepositWords;
-    for (int level = kTrailFine; level <= kTrailCoarse; ++level) {
+    for (int level = 0; level < kCacheLevels; ++level) {
       Uint key = load_bits(p.deposits, at, first + level);
       Bool is_noted = key != 0u && is_inside(at, 0, 0);
       if (!any_lane(is_noted)) return;
@@ -24,9 +24,9 @@ KERNEL void deposit_light(IN(DepositLightParams) p, Pixel at) {
       Bool has_slot = is_noted && claim.x == key;
       Float dither = 0.01f + 0.98f * to_fraction(hash(key + Uint(pixel_x(at) | (pixel_y(at) << 16))));
       add_to_record(has_slot, p.sums, at, cell.slot << 1,
-                    as_fractions(load_bits(p.deposits, at, first + 2), claim.y, dither, 1u));
+                    as_fractions(load_bits(p.deposits, at, first + kCacheLevels), claim.y, dither, 1u));
       add_to_record(has_slot, p.sums, at, (cell.slot << 1) + 1u,
-                    as_fractions(load_bits(p.deposits, at, first + 3), claim.z, dither, 0u));
+                    as_fractions(load_bits(p.deposits, at, first + kCacheLevels + 1), claim.z, dither, 0u));
     }
   }
 }

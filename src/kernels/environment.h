@@ -54,8 +54,7 @@ KERNEL Vec3 environment_glossy(IN(EnvironmentData) environment, IN(Vec3) directi
   Int level = clamp(round_to_int(floor(position)), 0, kEnvironmentLevels - 2);
   // A lobe's width goes with the square of the roughness, which matters most next to a mirror.
   Float share = select(level == 0, square(position), position - Float(level));
-  return mix(sample_level(environment, level, uv), sample_level(environment, level + 1, uv), share) *
-         environment.scale;
+  return mix(sample_level(environment, level, uv), sample_level(environment, level + 1, uv), share) * environment.scale;
 }
 
 KERNELS_END

@@ -11,7 +11,8 @@
 KERNELS_BEGIN
 
 // 1 on the same smooth surface.
-KERNEL Float probe_likeness(Image surfaces, Pixel at, IN(Plane) plane, IN(Vec3) normal, float per_turn, int dx, int dy) {
+KERNEL Float probe_likeness(Image surfaces, Pixel at, IN(Plane) plane, IN(Vec3) normal, float per_turn, int dx,
+                            int dy) {
   Float cosine = dot_direction(normal, load_bits_near(surfaces, at, kGuideNormal, dx, dy));
   Float height = height_over(plane, load_near(surfaces, at, kGuideDepth, dx, dy), dx, dy);
   return bell(square(height) + max(0.997f - cosine, 0.0f) * per_turn) * saturate(cosine * 2.0f - 0.5f);
@@ -51,8 +52,9 @@ KERNEL void filter_probes(IN(FilterProbesParams) p, Pixel at) {
     if (tap == 4 || !any_lane(counts)) continue;
     Float count = load_near(p.means, at, kMeanCount, dx, dy);
     counts = counts && count > 0.0f;
-    Float likeness = max(probe_likeness(p.surfaces, at, plane, normal, p.per_turn, dx, dy),
-                         loneliness * bell(square((load_near(p.surfaces, at, kGuideDepth, dx, dy) - depth) * per_reach)));
+    Float likeness =
+        max(probe_likeness(p.surfaces, at, plane, normal, p.per_turn, dx, dy),
+            loneliness * bell(square((load_near(p.surfaces, at, kGuideDepth, dx, dy) - depth) * per_reach)));
     Float difference = square(load_near(p.means, at, kMeanLuminance, dx, dy) - own_luminance) * p.sharpness /
                        (own_variance + probe_variance(p.means, at, dx, dy) + kTiny);
     Float weight = select(counts, likeness * bell(difference) * count * (tap % 2 == 0 ? 0.25f : 0.5f), 0.0f);

@@ -24,7 +24,7 @@ KERNEL void filter_reflections(IN(FilterReflectionsParams) p, Pixel at) {
   Bool is_noisy = is_glossy && variance > square(0.004f * level);
   if (any_lane(is_noisy)) {
     GlossyGuide guide = glossy_guide(p.glossy, p.view, at, 2.0f + float(p.spacing), 0.02f);
-    Float blur = p.blur_share * blur_radius(p.view, guide, unpack_pair(load_bits(p.glossy, at, kGlossyRays)).x);
+    Float blur = blur_radius(p.view, guide, unpack_pair(load_bits(p.glossy, at, kGlossyRays)).x);
     Float step_squared = square(float(p.spacing) / max(blur, 0.01f));
     Float own_variance = variance;
     Float total = 1.0f;
@@ -38,10 +38,11 @@ KERNEL void filter_reflections(IN(FilterReflectionsParams) p, Pixel at) {
                         load_near(p.reflected, at, 2, dx, dy));
       Vec4 other = select(counts, Vec4(words, kept_share(words)), Vec4(0.0f));
       Float other_variance = select(counts, load_near(p.reflected, at, kReflectedVariance, dx, dy), 0.0f);
-      Float difference = square(luminance(Vec3(other)) + other.w * sky_level - level) * p.sharpness /
+      Float difference = square(luminance(Vec3(other)) + other.w * sky_level - level) * 0.04f /
                          (own_variance + other_variance + kTiny);
       Float apart = glossy_distance(guide, load_bits_near(p.glossy, at, kGlossyLobe, dx, dy),
- height_over(guide.plane, load_near(p.glossy, at, kGlossyDepth, dx, dy), dx, dy)) + step_squared * (tap % 2 == 0 ? 2.0f : 1.0f);
+                                    height_over(guide.plane, load_near(p.glossy, at, kGlossyDepth, dx, dy), dx, dy)) +
+                    step_squared * (tap % 2 == 0 ? 2.0f : 1.0f);
       Float share = select(counts, bell(apart + difference) * (tap % 2 == 0 ? 0.5f : 0.7f), 0.0f);
       light += other * share;
       variance += other_variance * square(share);

@@ -24,7 +24,7 @@ struct Gathering {
 
 KERNEL Float gloss_over_diffuse(IN(GatherLightParams) p, Pixel at, IN(Vec3) normal, IN(Vec3) direction) {
   Vec3 to_eye = -roughly_normalize(field_at(p.view.direction, sample_position(p.view, at)));
-  Microfacets m = make_microfacets(normal, kProbeRoughness, to_eye);
+  Microfacets m = make_microfacets(normal, load(p.surfaces, at, kProbeRoughness), to_eye);
   Vec2 albedo = gloss_albedo(p.lit.tables, m);
   Float value = glint(m, false, to_eye, direction, roughly_normalize(to_eye + direction), 0.0f).value;
   return value * kPiF / ((albedo.x + albedo.y) * max(dot(normal, direction), 0.02f));
@@ -47,8 +47,8 @@ KERNEL void start_bounce(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) sta
   state.weight = select(is_traced, facing / mix(facing, cone, aimed_share), 0.0f);
   state.gloss = select(is_traced, gloss_over_diffuse(p, at, footing.smooth_normal, direction), 0.0f);
   direction = above_face(footing, direction);
-  state.way = Connection(Ray(leave_surface(footing, direction, every_lane(false)), select(is_traced, direction, Vec3(1.0f)),
-                             select(is_traced, kEndless, 0.0f)),
+  state.way = Connection(Ray(leave_surface(footing, direction, every_lane(false)),
+                             select(is_traced, direction, Vec3(1.0f)), select(is_traced, kEndless, 0.0f)),
                          Vec3(select(is_traced, 1.0f, 0.0f)), through_all_glass());
   state.is_shadow = false;
   state.veils = 0;
@@ -90,12 +90,12 @@ KERNEL void add_sky(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) state, I
 }
 
 // The few hits whose material matters. Returns the light of sampled emitters, and moves the rays that pass.
-LARGE_KERNEL Vec3 meet_special(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) state, IN(Hit) hit, IN(Receiver) from,
-                               Bool is_veil, Bool is_known, OUT(Bool) passes) {
+LARGE_KERNEL Vec3 meet_special(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) state, IN(Hit) hit,
+                               IN(Receiver) from, Bool is_veil, Bool is_known, OUT(Bool) passes) {
   IN(Vec3) direction = state.way.ray.direction;
   Surface surface;
-  read_surface(p.lit.scene, 0.0f, hit, Gaze(direction, hit.distance * kBounceSpread, kYellow),
-               is_veil || is_known, surface);
+  read_surface(p.lit.scene, 0.0f, hit, Gaze(direction, hit.distance * kBounceSpread, kYellow), is_veil || is_known,
+               surface);
   passes = every_lane(false);
   if (any_lane(is_veil)) {
     Vec3 clear = clear_share(surface, unbending_bsdf(p.lit, surface, direction));
@@ -128,9 +128,8 @@ KERNEL bool follow_bounce(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) st
   if (any_lane(is_veil || is_known))
     found = meet_special(p, at, state, hit, Receiver(footing.point, footing.smooth_normal), is_veil, is_known, passes);
   Bool stops = is_hit && !passes;
-  Vec4 cached = cached_radiance(p.cache, at, Arrival(point, normal, state.way.ray.direction, length(point - footing.point)), stops);
-  found += Vec3(cached);
-  add(p.means, at, kMeanUnknown, select(is_known, 0.0f, cached.w) * state.weight * ray_share(p, at, kRoundWeight));
+  found += Vec3(cached_radiance(p.cache, at,
+                                Arrival(point, normal, state.way.ray.direction, length(point - footing.point)), stops));
   add_bounced(p, at, state, select(stops, found * state.way.light * state.weight, Vec3(0.0f)));
   state.way.ray.max_distance = select(passes, kEndless, 0.0f);
   return any_lane(passes);

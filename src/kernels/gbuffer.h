@@ -48,11 +48,13 @@ KERNEL Footing load_footing(Image image, int first, IN(View) view, Pixel at) {
   Vec3 face_normal = unpack_direction(load_bits(image, at, kGBufferFaceNormal + shift));
   Vec2 clearance = unpack_pair(load_bits(image, at, kGBufferClearance + shift));
   return Footing(point_at(view, sample_position(view, at), depth) + face_normal * clearance.x,
-                 unpack_direction(load_bits(image, at, kGBufferSmoothNormal + shift)), face_normal, clearance.y, clearance.x,
-                 depth);
+                 unpack_direction(load_bits(image, at, kGBufferSmoothNormal + shift)), face_normal, clearance.y,
+                 clearance.x, depth);
 }
 
-KERNEL Footing load_footing(Image gbuffer, IN(View) view, Pixel at) { return load_footing(gbuffer, kGBufferDepth, view, at); }
+KERNEL Footing load_footing(Image gbuffer, IN(View) view, Pixel at) {
+  return load_footing(gbuffer, kGBufferDepth, view, at);
+}
 
 // A smooth normal's hemisphere dips into its own facet; this mirrors those directions out.
 KERNEL Vec3 above_face(IN(Footing) footing, IN(Vec3) direction) {

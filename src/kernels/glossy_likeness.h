@@ -29,13 +29,14 @@ KERNEL GlossyGuide glossy_guide(Image glossy, IN(View) view, Pixel at, float tol
 // The squared distance to a neighbour, in tolerances.
 KERNEL Float glossy_distance(IN(GlossyGuide) guide, Uint lobe, Float height) {
   Vec2 turn = folded_normal(lobe) - guide.folded;
-  return dot(turn, turn) * guide.per_turn + square((unpack_unorm(lobe, 24, 8) - guide.roughness) * 6.0f) + square(height);
+  return dot(turn, turn) * guide.per_turn + square((unpack_unorm(lobe, 24, 8) - guide.roughness) * 6.0f) +
+         square(height);
 }
 
-// How many pixels the lobe blurs its reflection by. A filter that is narrower takes nothing from it.
+// How many pixels a filter may reach, and add little to the blur that the lobe gives its reflection.
 KERNEL Float blur_radius(IN(View) view, IN(GlossyGuide) guide, Float nearness) {
   Float width = pixel_size(view, guide.depth);
-  return square(guide.roughness) / max(view.size_growth + width * nearness, 1e-4f);
+  return 0.6f * square(guide.roughness) / max(view.size_growth + width * nearness, 1e-4f);
 }
 
 KERNELS_END

@@ -31,7 +31,9 @@ KERNEL Bsdf unbending_bsdf(IN(LitScene) lit, IN(Surface) surface, IN(Vec3) direc
   return bsdf_of(outside, -direction, 0.0f, lit.tables, false);
 }
 
-KERNEL Connection no_connection() { return Connection(Ray(Vec3(0.0f), Vec3(1.0f), 0.0f), Vec3(0.0f), through_all_glass()); }
+KERNEL Connection no_connection() {
+  return Connection(Ray(Vec3(0.0f), Vec3(1.0f), 0.0f), Vec3(0.0f), through_all_glass());
+}
 
 KERNEL Connection select_connection(Bool lanes, IN(Connection) a, IN(Connection) b) {
   return Connection(Ray(select(lanes, a.ray.origin, b.ray.origin), select(lanes, a.ray.direction, b.ray.direction),
@@ -63,9 +65,9 @@ LARGE_KERNEL PickedLight pick_light(IN(LitScene) lit, IN(Footing) footing, IN(Ve
     if (!any_lane(is_this)) continue;
     Connection to_this = Connection(unit_ray(shadow_ray(source, light, footing, rest, is_this)),
                                     Vec3(source.intensity) * (light.strength / weight), through_all_glass());
-    picked = PickedLight(select_connection(is_this, to_this, picked.connection),
-                         select(is_this, light.direction, picked.direction),
-                         select(is_this, light.spread, picked.spread));
+    picked =
+        PickedLight(select_connection(is_this, to_this, picked.connection),
+                    select(is_this, light.direction, picked.direction), select(is_this, light.spread, picked.spread));
   }
   picked.connection.light *= total;
   if (lit.has_shadows == 0u) picked.connection.ray.max_distance = 0.0f;

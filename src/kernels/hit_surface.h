@@ -84,10 +84,9 @@ KERNEL void read_materials(IN(SceneData) scene, IN(TextureFilter) filtering, IN(
   }
 }
 
-// At least one of `lanes` must hold. The others get a black surface, as do parts with none of `only_flags`, if that is
-// not 0.
-LARGE_KERNEL void read_surface_parts(IN(SceneData) scene, float level_dither, IN(Hit) hit, IN(Gaze) gaze, Bool lanes,
-                               uint only_flags, OUT(Surface) surface) {
+// At least one of `lanes` must hold. The others get a black surface.
+LARGE_KERNEL void read_surface(IN(SceneData) scene, float level_dither, IN(Hit) hit, IN(Gaze) gaze, Bool lanes,
+                               OUT(Surface) surface) {
   Placed placed = place_triangle(scene, select(lanes, hit.part, first_lane(hit.part, lanes)),
                                  select(lanes, hit.triangle, first_lane(hit.triangle, lanes)));
   Vec2 weights = select(lanes, hit.weights, Vec2(0.0f));
@@ -137,16 +136,9 @@ LARGE_KERNEL void read_surface_parts(IN(SceneData) scene, float level_dither, IN
   surface.material = as_bits(get(facet, kFacetMaterial));
 
   Vec3 bump = vec3(0.0f, 0.0f, 1.0f);
-  Bool is_read = lanes && (every_lane(only_flags == 0u) || has_flag(placed.flags, only_flags));
-  if (!any_lane(is_read)) return;
-  read_materials(scene, TextureFilter(1.0f, 0, level_dither), facet, spot, gaze.wavelength, is_read, surface, bump);
+  read_materials(scene, TextureFilter(1.0f, 0, level_dither), facet, spot, gaze.wavelength, lanes, surface, bump);
   surface.emission = select(surface.is_back && !has_flag(placed.flags, kPartDoubleSided), Vec3(0.0f), surface.emission);
   surface.finish.normal = safe_normalize(mapped_normal_at(facet, spot, smooth_normal, bump));
-}
-
-KERNEL void read_surface(IN(SceneData) scene, float level_dither, IN(Hit) hit, IN(Gaze) gaze, Bool lanes,
-                         OUT(Surface) surface) {
-  read_surface_parts(scene, level_dither, hit, gaze, lanes, 0u, surface);
 }
 
 // A shading normal can send the mirror ray into its own triangle, which would draw a black rim. This bends it until
@@ -234,7 +226,8 @@ KERNEL Bool is_clear_glass(IN(Surface) surface, Float clear_roughness) {
 KERNEL bool dim_connection(IN(SceneData) scene, bool has_glass, INOUT(Connection) connection, Float transmittance) {
   Bool is_traced = connection.ray.max_distance > 0.0f;
   Bool is_in_doubt = every_lane(has_glass) && is_traced && transmittance > 0.0f && transmittance < 1.0f;
-  Vec3 left = absorb(scene, select(is_traced, connection.passage.medium, kNoId), connection.ray.max_distance) * transmittance;
+  Vec3 left =
+      absorb(scene, select(is_traced, connection.passage.medium, kNoId), connection.ray.max_distance) * transmittance;
   connection.light = select(is_traced && !is_in_doubt, connection.light * left, connection.light);
   connection.ray.max_distance = select(is_in_doubt, connection.ray.max_distance, 0.0f);
   return any_lane(is_in_doubt);

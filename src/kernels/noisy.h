@@ -41,8 +41,7 @@ KERNEL void store_noisy(Image noisy, Pixel at, IN(LightSums) sums) {
   Vec3 seen = sums.seen + sums.grey_seen;
   Vec3 visibility = min(seen / max(all_light, kTiny), 1.0f);
   Float penumbra = saturate(sums.penumbra / max(luminance(all_light - seen), kTiny));
-  store_bits(noisy, at, kNoisyVisibility,
-             pack_visibility(visibility) | pack_unorm(penumbra, 27, 5));
+  store_bits(noisy, at, kNoisyVisibility, pack_visibility(visibility) | pack_unorm(penumbra, 27, 5));
   store_bits(noisy, at, kNoisyUnblocked, pack_radiance(sums.unblocked));
   store(noisy, at, kNoisyCaught, sums.caught);
 }

@@ -18,7 +18,8 @@ KERNEL void pack_reflections(IN(PackReflectionsParams) p, Pixel at) {
   store_bits(p.glossy, at, kGlossyWeight, select(total > 0.0f, pack_radiance(weight), 0u));
   store_bits(p.glossy, at, kGlossySky, pack_radiance(sky));
   Float traced = load(p.sums, at, kGlossSumTraced);
-  store_bits(p.glossy, at, kGlossyFound, pack_radiance(load3(p.sums, at, kGlossSumFound) / max(weight * (traced / total), kTiny)));
+  store_bits(p.glossy, at, kGlossyFound,
+             pack_radiance(load3(p.sums, at, kGlossSumFound) / max(weight * (traced / total), kTiny)));
   Float sky_share = load(p.sums, at, kGlossSumSkySeen) / max(load(p.sums, at, kGlossSumSkyTraced), kTiny);
   store_bits(p.glossy, at, kGlossyRays,
              pack_unorm(saturate(sky_share), 0, 8) | pack_unorm(sqrt(saturate(traced / total * 0.25f)), 8, 8) |

@@ -9,6 +9,8 @@
 KERNELS_BEGIN
 
 const int kMaxProbeLayers = 16;
+// Diffuse rays would find a narrower lobe too seldom.
+const float kMinProbeRoughness = 0.5f;
 
 struct ProbeSearch {
   int layer;
@@ -34,7 +36,7 @@ KERNEL bool place_probes_step(IN(PlaceProbesParams) p, Pixel at, INOUT(ProbeSear
   Vec3 per_depth = field_at(p.view.direction, position);
   Vec3 direction = normalize(per_depth);
   Surface surface;
-  read_surface_parts(p.scene, 0.0f, hit, Gaze(direction, 0.0f, kYellow), is_hit, kPartBlended | kPartGlass, surface);
+  read_surface(p.scene, 0.5f, hit, Gaze(direction, pixel_size(p.view, hit.distance) * 4.0f, kYellow), is_hit, surface);
   IN(Footing) footing = surface.footing;
   Bool is_culled = is_unseen(surface, every_lane(true));
   Bool is_clear = surface.opacity < 0.5f;
@@ -52,6 +54,7 @@ KERNEL bool place_probes_step(IN(PlaceProbesParams) p, Pixel at, INOUT(ProbeSear
   store_bits_if(takes, p.surfaces, at, kGuideNormal, pack_direction(footing.smooth_normal));
   store_bits_if(takes, p.surfaces, at, kGBufferFaceNormal - kGBufferDepth, pack_direction(footing.face_normal));
   store_bits_if(takes, p.surfaces, at, kGBufferClearance - kGBufferDepth, pack_pair(rounding, footing.facet_depth));
+  store_if(takes, p.surfaces, at, kProbeRoughness, max(surface.finish.roughness, kMinProbeRoughness));
   if (bound(p.visibility)) {
     store_bits_if(takes, p.visibility, at, kVisiblePart, hit.part);
     store_bits_if(takes, p.visibility, at, kVisibleTriangle, hit.triangle);

@@ -39,7 +39,8 @@ KERNEL void recall_taps(IN(RecallProbesParams) p, Pixel at, Float depth, INOUT(R
                    dot_direction(normal, load_bits(p.earlier_light, at, kGuideNormal, tap)) > 0.7f;
     weight = select(is_same, weight, 0.0f);
     UNROLLED
-    for (int i = 0; i < kMeanChannels; ++i) r.means[i] += select(is_same, load(p.earlier_means, at, i, tap), 0.0f) * weight;
+    for (int i = 0; i < kMeanChannels; ++i)
+      r.means[i] += select(is_same, load(p.earlier_means, at, i, tap), 0.0f) * weight;
     r.aim = select(weight > r.best, load_bits(p.earlier_light, at, kProbeAim, tap), r.aim);
     r.advice = select(weight > r.best, load_bits(p.earlier_light, at, kProbeAdvice, tap), r.advice);
     r.best = max(r.best, weight);
@@ -64,7 +65,8 @@ KERNEL void recall_probes(IN(RecallProbesParams) p, Pixel at) {
 
   Float scale = 1.0f / max(r.total, kTiny);
   Float old_count = min(r.means[kMeanCount] * min(scale, 4.0f), p.max_count) * unpack_unorm(r.advice, kAdviceTrust, 10);
-  Bool is_wanted = depth > 0.0f && (old_count == 0.0f || square(unpack_unorm(r.advice, kAdviceError, 10)) >= p.max_error);
+  Bool is_wanted =
+      depth > 0.0f && (old_count == 0.0f || square(unpack_unorm(r.advice, kAdviceError, 10)) >= p.max_error);
   Float new_count = select(is_wanted, p.new_count, 0.0f);
   Float share = new_count / max(old_count + new_count, kTiny);
   Float recent_share = select(is_wanted, max(share, 1.0f / kRecentFrames), 0.0f);

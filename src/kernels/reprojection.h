@@ -11,7 +11,8 @@ KERNELS_BEGIN
 // From the picture's centre. What is behind the eye lands far outside.
 KERNEL Vec2 project(IN(Projection) rows, IN(Vec3) point) {
   Float w = apply_row(rows.w, point);
-  return select(w > 0.0f, clamp(Vec2(apply_row(rows.x, point), apply_row(rows.y, point)) * (1.0f / w), -1e6f, 1e6f), Vec2(1e6f));
+  return select(w > 0.0f, clamp(Vec2(apply_row(rows.x, point), apply_row(rows.y, point)) * (1.0f / w), -1e6f, 1e6f),
+                Vec2(1e6f));
 }
 
 // Of the view of an unjittered picture.
@@ -46,7 +47,9 @@ KERNEL Bracket bracket_at(Image image, Pixel at, IN(Vec2) pixels) { return brack
 // Lanes that are not wanted go with one that is, since a window is read fastest if they all keep together.
 KERNEL Vec2 moved_pixel(Pixel at, IN(Vec2) velocity, Bool lanes) {
   Vec2 lead = Vec2(0.0f);
-  if (any_lane(lanes)) lead = Vec2(as_float(Uint(first_lane(as_bits(velocity.x), lanes))), as_float(Uint(first_lane(as_bits(velocity.y), lanes))));
+  if (any_lane(lanes))
+    lead = Vec2(as_float(Uint(first_lane(as_bits(velocity.x), lanes))),
+                as_float(Uint(first_lane(as_bits(velocity.y), lanes))));
   return Vec2(Float(pixel_x(at)), Float(pixel_y(at))) + select(lanes, velocity, lead);
 }
 

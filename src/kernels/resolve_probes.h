@@ -19,7 +19,10 @@ KERNEL Float contact_factor(IN(ResolveProbesParams) p, Pixel at, Float depth, IN
     int dy = tap / 3 - 1;
     Float count = load_near(p.means, at, kMeanCount, dx, dy);
     Bool counts = is_inside(at, dx, dy) && count > 0.0f;
-    Float weight = probe_likeness(p.surfaces, at, plane, normal, 4.0f, dx, dy) * count * (tap == 4 ? 1.0f : tap % 2 == 1 ? 0.4f : 0.16f);
+    Float weight = probe_likeness(p.surfaces, at, plane, normal, 4.0f, dx, dy) * count *
+                   (tap == 4       ? 1.0f
+                    : tap % 2 == 1 ? 0.4f
+                                   : 0.16f);
     total += select(counts, weight, 0.0f);
     open += select(counts, weight * load_near(p.means, at, kMeanContact, dx, dy), 0.0f);
   }
@@ -69,14 +72,13 @@ KERNEL void resolve_probes(IN(ResolveProbesParams) p, Pixel at) {
   Float contact = 1.0f;
   if (any_lane(is_probe)) contact = select(is_probe, contact_factor(p, at, depth, normal), 1.0f);
   Float sky = share_seen(nearby(p, at, kMeanSkySeen, !is_probe), nearby(p, at, kMeanSky, !is_probe), is_probe);
-  Float gloss_sky = share_seen(nearby(p, at, kMeanGlossSkySeen, !is_probe), nearby(p, at, kMeanGlossSky, !is_probe), is_probe);
-  // Surfaces that the cache does not know are taken to be like the others that the rays met.
-  Float unknown = nearby(p, at, kMeanUnknown, !is_probe);
-  Float gain = contact / max(1.0f - unknown / max(1.0f - nearby(p, at, kMeanSkySeen, !is_probe), unknown + 0.1f), 0.4f);
-  for (int i = 0; i < 3; ++i) store(p.light, at, kProbeBounced + i, nearby(p, at, kMeanBounced + i, !is_probe) * gain);
+  Float gloss_sky =
+      share_seen(nearby(p, at, kMeanGlossSkySeen, !is_probe), nearby(p, at, kMeanGlossSky, !is_probe), is_probe);
+  for (int i = 0; i < 3; ++i)
+    store(p.light, at, kProbeBounced + i, nearby(p, at, kMeanBounced + i, !is_probe) * contact);
   store(p.light, at, kProbeSky, min(sky * contact, 1.0f));
   store(p.light, at, kProbeGlossBounced,
-        nearby(p, at, kMeanGlossBounced, !is_probe) * gain / max(nearby(p, at, kMeanGloss, !is_probe), 0.25f));
+        nearby(p, at, kMeanGlossBounced, !is_probe) * contact / max(nearby(p, at, kMeanGloss, !is_probe), 0.25f));
   store(p.light, at, kProbeGlossSky, min(gloss_sky * contact, 1.0f));
   if (!any_lane(is_probe)) {
     store_bits(p.light, at, kProbeTilt, 0u);
@@ -94,11 +96,12 @@ KERNEL void resolve_probes(IN(ResolveProbesParams) p, Pixel at) {
   Float settled = load(p.filtered, at, kMeanLuminance);
   Float spread = max(mean_square - square(settled), 0.0f);
   Float error = max(1.0f - sky, saturate(luminance(load3(p.filtered, at, kMeanBounced)) / max(settled, kTiny))) *
- sqrt(spread / load(p.filtered, at, kMeanCount)) / max(settled, kTiny);
+                sqrt(spread / load(p.filtered, at, kMeanCount)) / max(settled, kTiny);
   // Rays that all found nothing may just have missed a small opening.
   error = select(settled > 0.0f, error, 1.0f);
   store_bits(p.light, at, kProbeAdvice,
-             pack_unorm(saturate(length(aim)), kAdviceFocus, 10) | pack_unorm(history_trust(p, at, spread), kAdviceTrust, 10) |
+             pack_unorm(saturate(length(aim)), kAdviceFocus, 10) |
+                 pack_unorm(history_trust(p, at, spread), kAdviceTrust, 10) |
                  pack_unorm(sqrt(saturate(error)), kAdviceError, 10));
 }
 

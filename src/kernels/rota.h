@@ -7,12 +7,13 @@
 
 KERNELS_BEGIN
 
-KERNEL Bool is_resting(IN(Rota) rota, Pixel at) {
-  return (((pixel_x(at) ^ pixel_y(at)) >> kRotaSquareShift) & 1) == rota.resting;
+// A sharper reflection would show that it is a frame late.
+KERNEL Bool is_resting(IN(Rota) rota, Pixel at, Float roughness) {
+  return roughness > 0.15f && (((pixel_x(at) ^ pixel_y(at)) >> kRotaSquareShift) & 1) == rota.resting;
 }
 
-KERNEL Bool has_turn(IN(Rota) rota, Pixel at) {
-  return ((pixel_x(at) & 1) | ((pixel_y(at) & 1) << 1)) == rota.turn && !is_resting(rota, at);
+KERNEL Bool has_turn(IN(Rota) rota, Pixel at, Float roughness) {
+  return ((pixel_x(at) & 1) | ((pixel_y(at) & 1) << 1)) == rota.turn && !is_resting(rota, at, roughness);
 }
 
 KERNELS_END

@@ -6,11 +6,10 @@
 
 KERNELS_BEGIN
 
-const float kFaintestCell = 0.02f;
-
 // Rounded at random, or a small change would never show in a record's eight bits.
 KERNEL Uint blend_into(Uint old, Float old_weight, IN(UVec4) sum, Uint peak, Float weight, Float dither) {
-  Vec3 added = Vec3(Float(Int(sum.x)), Float(Int(sum.y)), Float(Int(sum.z))) * (as_float(peak) * (1.0f / kDepositScale));
+  Vec3 added =
+      Vec3(Float(Int(sum.x)), Float(Int(sum.y)), Float(Int(sum.z))) * (as_float(peak) * (1.0f / kDepositScale));
   Vec3 light = (unpack_radiance(old) * old_weight + added) / max(weight, kTiny);
   Float unit = as_float((pack_radiance(light) >> 24) << 23) * (1.0f / 255.0f);
   return pack_radiance(light + unit * (0.98f * (dither - 0.5f)));
@@ -39,7 +38,7 @@ KERNEL void settle_cache(IN(SettleCacheParams) p, Pixel at) {
                    select(is_claimed, blend_into(record.y, old_weight, radiance, claim.y, weight, dither), record.y),
                    select(is_claimed, ambient, record.z), as_bits(weight));
     }
-    Bool lives = as_float(next.w) > kFaintestCell;
+    Bool lives = as_float(next.w) > p.min_weight;
     store_record(is_claimed || (is_slot && record.x != 0u), p.records, at, slot,
                  UVec4(select(lives, next.x, 0u), next.y, next.z, select(lives, next.w, 0u)));
   }

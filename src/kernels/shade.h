@@ -61,8 +61,8 @@ KERNEL void add_blockable(IN(ShadeParams) p, Image sums, Pixel at, IN(Blockable)
 }
 
 // Glass that no ray is traced through tints what is behind it, and bends nothing. If it is rough it gets a haze of the
-// blurred environment; any more of that would glow before a dark wall. Returns the light that this adds, and sets `tint` to what the layers in front
-// leave of this one.
+// blurred environment; any more of that would glow before a dark wall. Returns the light that this adds, and sets
+// `tint` to what the layers in front leave of this one.
 KERNEL Vec4 pass_through_glass(IN(ShadeParams) p, Pixel at, IN(Bsdf) bsdf, IN(Lobes) lobes, Uint model,
                                OUT(Vec3) tint) {
   Bool covered = model != kShadingEmpty;
@@ -89,8 +89,11 @@ KERNEL Vec4 pass_through_glass(IN(ShadeParams) p, Pixel at, IN(Bsdf) bsdf, IN(Lo
 }
 
 // In place of the bare environment. The probes have seen what an occlusion texture stands for.
-KERNEL Ambient surrounded(IN(Ambient) open, IN(Bsdf) b, IN(TracedGloss) traced, IN(Surroundings) near) {
-  Vec4 lobe = glossy_surroundings(near, b.gloss.surface.roughness);
+KERNEL Ambient surrounded(IN(Ambient) open, IN(Bsdf) b, IN(TracedGloss) traced, IN(Surroundings) near,
+                          IN(Vec3) smooth_normal) {
+  // A bump that faces away from the eye mirrors its own surface, and not what is above it.
+  Float above = square(saturate(1.0f + 2.0f * dot(mirrored(b.to_eye, b.normal), smooth_normal)));
+  Vec4 lobe = glossy_surroundings(near) * mix(saturate(mean(b.diffuse + b.gloss.albedo)), 1.0f, above);
   Vec3 matte = b.diffuse;
   Vec3 glossy = b.gloss.albedo - traced.reflected;
   if (b.lobes != 0u) {
@@ -102,20 +105,22 @@ KERNEL Ambient surrounded(IN(Ambient) open, IN(Bsdf) b, IN(TracedGloss) traced, 
 }
 
 // Returns the light that does not go through the denoiser.
-LARGE_KERNEL Vec3 add_echo(Image echo, Image sums, Pixel at, TracedGloss traced, Vec3 sky, Surroundings near, Vec3 weight,
-                           Bool lanes, Vec3 normal, Float roughness, Float depth) {
+LARGE_KERNEL Vec3 add_echo(Image echo, Image sums, Pixel at, TracedGloss traced, Vec3 sky, Surroundings near,
+                           Vec3 weight, Bool lanes, Vec3 normal, Float roughness, Float depth) {
   Vec4 reflected = Vec4(load3(echo, at, kEchoReflected), load(echo, at, kEchoReflected + 3));
   Vec4 refracted = Vec4(load3(echo, at, kEchoRefracted), load(echo, at, kEchoRefracted + 3));
-  Vec4 guess = glossy_surroundings(near, 0.0f);
+  Vec4 guess = glossy_surroundings(near);
   Float rays = load(echo, at, kEchoSky + 2);
   Bool had_ray = reflected.w + refracted.w > 0.0f;
   Float per_reflected = 1.0f / max(reflected.w, kTiny);
   Vec3 all_lobes = traced.reflected + traced.refracted;
   Vec3 found = (traced.reflected * Vec3(reflected) * per_reflected +
-                traced.refracted * Vec3(refracted) / max(refracted.w, kTiny)) / max(all_lobes, kTiny);
+                traced.refracted * Vec3(refracted) / max(refracted.w, kTiny)) /
+               max(all_lobes, kTiny);
   Reflection r = Reflection(all_lobes * weight, sky * weight, select(had_ray, found, max(Vec3(guess), 0.0f)),
                             select(had_ray, load(echo, at, kEchoSky) * per_reflected, guess.w),
-                            select(had_ray, (reflected.w + refracted.w) / rays, 1e-4f), load(echo, at, kEchoSky + 1) / max(rays, 1.0f));
+                            select(had_ray, (reflected.w + refracted.w) / rays, 1e-6f),
+                            load(echo, at, kEchoSky + 1) / max(rays, 1.0f));
   if (!bound(sums)) return select(lanes, (r.sky * r.sky_share + r.weight * r.found) * r.traced, Vec3(0.0f));
   add_reflection_sums(sums, at, r, lanes, normal, roughness, depth);
   return Vec3(0.0f);
@@ -158,8 +163,9 @@ KERNEL void shade_with(IN(ShadeParams) p, Pixel at, IN(Lobes) lobes, bool has_gl
   Surroundings near = open_surroundings();
   if (bound(p.surroundings) && any_lane(model >= kShadingLit)) {
     near = load_surroundings(p.surroundings, at);
-    Ambient lit = surrounded(open, bsdf, traced, near);
-    open = Ambient(select(is_ground, open.diffuse, lit.diffuse), select(is_ground, open.glossy, lit.glossy), open.fetched);
+    Ambient lit = surrounded(open, bsdf, traced, near, footing.smooth_normal);
+    open =
+        Ambient(select(is_ground, open.diffuse, lit.diffuse), select(is_ground, open.glossy, lit.glossy), open.fetched);
     finish.occlusion = 1.0f;
   }
   Vec3 glossy = select(receiver, open.glossy * tint * finish.occlusion, Vec3(0.0f));
@@ -192,7 +198,8 @@ KERNEL void shade_with(IN(ShadeParams) p, Pixel at, IN(Lobes) lobes, bool has_gl
     Bool is_coat = traced.coat_share * bsdf.coat.albedo.x > 0.0f && bsdf.coat.surface.roughness < finish.roughness;
     sum += Vec4(add_echo(p.echo, p.sums.glossy, at, traced, open.fetched, near, tint * shown, echoes,
                          select(is_coat, bsdf.coat.surface.normal, finish.normal),
-                         select(is_coat, bsdf.coat.surface.roughness, finish.roughness), footing.depth), 0.0f);
+                         select(is_coat, bsdf.coat.surface.roughness, finish.roughness), footing.depth),
+                0.0f);
   }
   if (p.is_alone == 0u) sum += load4(p.sums.radiance, at);
   store4(p.sums.radiance, at, sum);

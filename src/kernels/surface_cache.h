@@ -8,6 +8,10 @@
 
 KERNELS_BEGIN
 
+// Far along a ray, cells are larger: they look this wide from its origin.
+const float kCellAngle = 0.06f;
+const float kNearCells = 8.0f;
+
 // Where a ray ended.
 struct Arrival {
   Vec3 point;
@@ -23,32 +27,27 @@ KERNEL Float cell_size(IN(SurfaceCache) cache, IN(Vec3) point) {
              distance * cache.min_growth);
 }
 
-// Sizes go in powers of 2. The way that a surface faces is part of the key, which keeps the two sides of a wall apart. So
-// is the way that the ray came, which does the same for a floor that runs on under the wall.
-KERNEL Uint cell_key(IN(SurfaceCache) cache, IN(Arrival) a, Float size, uint kind) {
+// Sizes go in powers of 2. The way that a surface faces is part of the key, which keeps the two sides of a wall apart.
+// So are the way that the ray came and whether it came from near, which do the same for a floor that runs on under it.
+KERNEL Uint cell_key(IN(SurfaceCache) cache, IN(Arrival) a, int level) {
+  Float least = cell_size(cache, a.point);
+  Float size = level == 0 ? max(least, a.travelled * kCellAngle) : least * (level == 1 ? 3.0f : 10.0f);
+  Bool is_near = a.travelled < (level < 2 ? kNearCells : 0.0f) * least;
   Uint exponent = as_bits(size * (1.4142f * cache.per_unit)) >> 23;
   // Walls tend to lie at round numbers, where they would fill two cells.
-  Vec3 place = clamp((a.point - cache.centre) * (as_float((254u - exponent) << 23) * cache.per_unit) + 0.137f, -4e6f, 4e6f);
+  Vec3 place =
+      clamp((a.point - cache.centre) * (as_float((254u - exponent) << 23) * cache.per_unit) + 0.137f, -4e6f, 4e6f);
   Vec3 size_of = abs(a.normal) * vec3(1.0f, 1.03f, 1.06f);
   Bool is_x = size_of.x == max_component(size_of);
   Bool is_y = !is_x && size_of.y >= size_of.z;
-  Vec3 way = select(is_x, Vec3(a.normal.x, a.direction.y, a.direction.z),
-                    select(is_y, Vec3(a.direction.x, a.normal.y, a.direction.z), Vec3(a.direction.x, a.direction.y, a.normal.z)));
+  Vec3 way = select(
+      is_x, Vec3(a.normal.x, a.direction.y, a.direction.z),
+      select(is_y, Vec3(a.direction.x, a.normal.y, a.direction.z), Vec3(a.direction.x, a.direction.y, a.normal.z)));
   Uint sides = flag_if(is_x, 1u) | flag_if(is_y, 2u) | flag_if(way.x < 0.0f, 4u) | flag_if(way.y < 0.0f, 8u) |
-               flag_if(way.z < 0.0f, 16u);
+               flag_if(way.z < 0.0f, 16u) | flag_if(is_near, 32u);
   Uint mixed = Uint(round_to_int(place.x)) * 0x8DA6B343u + Uint(round_to_int(place.y)) * 0xD8163841u +
-               Uint(round_to_int(place.z)) * 0xCB1AB31Fu + ((exponent << 6) | sides | (kind << 5)) * 0x9E3779B9u;
+               Uint(round_to_int(place.z)) * 0xCB1AB31Fu + ((exponent << 8) | sides | uint(level << 6)) * 0x9E3779B9u;
   return max(hash(mixed), 1u);
-}
-
-KERNEL Float fine_size(IN(SurfaceCache) cache, IN(Arrival) a) {
-  return max(cell_size(cache, a.point), a.travelled * cache.cell_angle);
-}
-
-KERNEL Uint fine_key(IN(SurfaceCache) cache, IN(Arrival) a) { return cell_key(cache, a, fine_size(cache, a), 0u); }
-
-KERNEL Uint coarse_key(IN(SurfaceCache) cache, IN(Arrival) a) {
-  return cell_key(cache, a, cell_size(cache, a.point) * cache.coarseness, 1u);
 }
 
 // A key lives in one of two slots.
@@ -76,32 +75,27 @@ KERNEL Cell find_cell(IN(SurfaceCache) cache, Pixel at, Uint key) {
 // What a surface sends back along a ray, without sampled emission. Where no walk has been, it is 0 and w
 // is 1.
 KERNEL Vec4 cached_radiance(IN(SurfaceCache) cache, Pixel at, IN(Arrival) a, Bool lanes) {
-  Cell fine = find_cell(cache, at, fine_key(cache, a));
-  Uint word = select(fine.is_found, fine.radiance, 0u);
-  Bool is_missing = lanes && !fine.is_found;
-  if (any_lane(is_missing)) {
-    Cell coarse = find_cell(cache, at, coarse_key(cache, a));
-    word = select(coarse.is_found && !fine.is_found, coarse.radiance, word);
-    is_missing = is_missing && !coarse.is_found;
+  Uint word = 0u;
+  Bool is_missing = lanes;
+  for (int level = 0; level < kCacheLevels && any_lane(is_missing); ++level) {
+    Cell cell = find_cell(cache, at, cell_key(cache, a, level));
+    word = select(is_missing && cell.is_found, cell.radiance, word);
+    is_missing = is_missing && !cell.is_found;
   }
-  return Vec4(unpack_radiance(select(lanes, word, 0u)), select(is_missing, 1.0f, 0.0f));
+  return Vec4(unpack_radiance(word), select(is_missing, 1.0f, 0.0f));
 }
 
-// For a surface in plain view, so noise would show: a fine cell counts only as far as it has samples. In w is
-// the share that no cell knows.
+// For a surface in plain view, where noise would show: a cell counts only as far as it has samples. In w is the share
+// that no cell knows.
 KERNEL Vec4 cached_ambient(IN(SurfaceCache) cache, Pixel at, IN(Arrival) a, IN(Vec2) u) {
   // Over a pixel's samples, moving the point about blends the cells.
   Arrival moved = a;
-  moved.point += around(a.normal, Vec3(u.x - 0.5f, u.y - 0.5f, 0.0f)) * fine_size(cache, a);
-  Cell coarse = find_cell(cache, at, coarse_key(cache, moved));
-  Cell fine = find_cell(cache, at, fine_key(cache, moved));
-  if (any_lane(!coarse.is_found)) {
-    Cell unmoved = find_cell(cache, at, coarse_key(cache, a));
-    coarse.ambient = select(coarse.is_found, coarse.ambient, unmoved.ambient);
-    coarse.is_found = coarse.is_found || unmoved.is_found;
-  }
-  return mix(select(coarse.is_found, Vec4(unpack_radiance(coarse.ambient), 0.0f), Vec4(Vec3(0.0f), 1.0f)),
-             Vec4(unpack_radiance(select(fine.is_found, fine.ambient, 0u)), 0.0f), fine.weight / (fine.weight + 24.0f));
+  moved.point += around(a.normal, Vec3(u.x - 0.5f, u.y - 0.5f, 0.0f)) * (3.0f * cell_size(cache, a.point));
+  Cell wide = find_cell(cache, at, cell_key(cache, a, 2));
+  Cell narrow = find_cell(cache, at, cell_key(cache, moved, 1));
+  return mix(select(wide.is_found, Vec4(unpack_radiance(wide.ambient), 0.0f), Vec4(Vec3(0.0f), 1.0f)),
+             Vec4(unpack_radiance(select(narrow.is_found, narrow.ambient, 0u)), 0.0f),
+             narrow.weight / (narrow.weight + 8.0f));
 }
 
 KERNELS_END

@@ -61,13 +61,12 @@ KERNEL Surroundings load_surroundings(Image image, Pixel at) {
   return Surroundings(load(image, at, 3), load3(image, at), load(image, at, 5), load(image, at, 4), 1.0f);
 }
 
-// The probes' lobe stands for smoother ones too, and the diffuse light for the roughest. The share of the sky is in w.
-KERNEL Vec4 glossy_surroundings(IN(Surroundings) s, Float roughness) {
-  Float diffuse_share = saturate(2.0f * roughness - 1.0f);
-  Float level = luminance(s.bounced);
+// The probes' lobe stands for all that are not traced, and has the colour of the diffuse light. The sky's share is in
+// w.
+KERNEL Vec4 glossy_surroundings(IN(Surroundings) s) {
   Vec3 hue = max(s.bounced, 0.0f);
   hue *= square(rough_inversesqrt(luminance(hue) + kTiny));
-  return Vec4(s.bounced + hue * ((s.gloss_bounced - level) * (1.0f - diffuse_share)), mix(s.gloss_sky, s.sky, diffuse_share));
+  return Vec4(s.bounced + hue * (s.gloss_bounced - luminance(s.bounced)), s.gloss_sky);
 }
 
 KERNELS_END

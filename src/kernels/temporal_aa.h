@@ -82,7 +82,8 @@ KERNEL Earlier recall(IN(TemporalAaParams) p, Pixel at, IN(Vec2) pixels, bool wa
     e.tag = select(weight >= 0.25f, max(e.tag, kept_tag(words)), e.tag);
     Float across = load(p.earlier, at, 1, tap_of(p.earlier, at, bracket.window, 3 * dx - 1, dy));
     Float down = load(p.earlier, at, 1, tap_of(p.earlier, at, bracket.window, dx, 3 * dy - 1));
-    beside += Vec2(across * weight + words.y * bilinear_weight(t, 1 - dx, dy), down * weight + words.y * bilinear_weight(t, dx, 1 - dy));
+    beside += Vec2(across * weight + words.y * bilinear_weight(t, 1 - dx, dy),
+                   down * weight + words.y * bilinear_weight(t, dx, 1 - dy));
   }
   Float green = e.color.y;
   Float lack = dot(t - t * t, Vec2(green) - beside * 0.5f);
@@ -99,7 +100,8 @@ KERNEL void blend_frames(IN(TemporalAaParams) p, Pixel at, bool are_near) {
   Int y = round_to_int(among_samples.y);
   Vec2 offset = among_samples - Vec2(Float(x), Float(y));
   bool upscales = !are_near && p.scale.y < 1.0f;
-  Samples samples = Samples(window_at(p.radiance, at, upscales ? x : pixel_x(at), upscales ? y : pixel_y(at)), are_near);
+  Samples samples =
+      Samples(window_at(p.radiance, at, upscales ? x : pixel_x(at), upscales ? y : pixel_y(at)), are_near);
 
   Vec4 own = radiance_at(p, at, samples, 0, 0);
   Vec4 low = to_differences(own);
@@ -112,7 +114,8 @@ KERNEL void blend_frames(IN(TemporalAaParams) p, Pixel at, bool are_near) {
     level += neighbour.y;
     low = min(low, to_differences(neighbour));
     high = max(high, to_differences(neighbour));
-    if (upscales) between += (neighbour - own) * max(i < 3 ? offset.x * float(cross_x(i)) : offset.y * float(cross_y(i)), 0.0f);
+    if (upscales)
+      between += (neighbour - own) * max(i < 3 ? offset.x * float(cross_x(i)) : offset.y * float(cross_y(i)), 0.0f);
   }
 
   Vec4 earlier = Vec4(0.0f);

@@ -12,7 +12,9 @@ struct TintState {
   Connection connection;
 };
 
-KERNEL Bool is_dimmed(Uint word) { return (word & kNoisyVisibilityBits) != 0u && (word & kNoisyVisibilityBits) != kNoisyVisibilityBits; }
+KERNEL Bool is_dimmed(Uint word) {
+  return (word & kNoisyVisibilityBits) != 0u && (word & kNoisyVisibilityBits) != kNoisyVisibilityBits;
+}
 
 KERNEL bool aim_through_glass(IN(TintShadowsParams) p, Pixel at, INOUT(TintState) state, OUT(Ray) ray) {
   Bool receiver = receives_light(load_shading_model(p.base.gbuffer, at)) && is_inside(at, 0, 0);

@@ -14,7 +14,8 @@ KERNEL Ray contact_ray(IN(TraceContactParams) p, Pixel at, int index) {
   Vec2 u = probe_pair(p.sampling, at, index, 0u);
   Vec3 direction = above_face(footing, around(footing.smooth_normal, sample_cosine(u)));
   // A random length makes an occluder's effect fade with distance.
-  Float reach = (pixel_size(p.view, footing.depth) * p.radius_probes + p.radius) * (1.0f - fract(u.x * 61.0f + u.y * 37.0f));
+  Float reach =
+      (pixel_size(p.view, footing.depth) * p.radius_probes + p.radius) * (1.0f - fract(u.x * 61.0f + u.y * 37.0f));
   return Ray(footing.point + footing.face_normal * lift_for(footing, direction), direction,
              select(wants_rays(p.round, at), reach, 0.0f));
 }

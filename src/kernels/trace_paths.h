@@ -83,7 +83,8 @@ KERNEL Connection connect_to_light(IN(TracePathsParams) p, INOUT(Path) path, IN(
     light = select(on_ground, -light, light);
   }
 
-  Ray ray = ray_between(leave_surface(surface.footing, s.direction, crosses), receiver.point, s, chosen.clearance, counts);
+  Ray ray =
+      ray_between(leave_surface(surface.footing, s.direction, crosses), receiver.point, s, chosen.clearance, counts);
   return Connection(
       ray, light,
       Passage(medium, select(chosen.is_small && !is_clear_glass(surface, p.clear_roughness), p.clear_roughness, 0.0f)));

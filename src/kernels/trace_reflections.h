@@ -14,7 +14,7 @@ KERNELS_BEGIN
 
 const uint kEchoBounceBits = 0xFFu;
 const uint kEchoIsRefraction = 0x100u;
-const uint kEchoTurned = 0x200u;  // it no longer goes the way that its pixel's lookup of the environment stands for
+const uint kEchoTurned = 0x200u;   // it no longer goes the way that its pixel's lookup of the environment stands for
 const uint kEchoInGlass = 0x400u;  // and glass has turned it last
 const uint kEchoEnded = 0x800u;
 const int kEchoStepShift = 12;
@@ -45,10 +45,12 @@ KERNEL Bool needs_every_ray(IN(TraceReflectionsParams) p, Pixel at) {
   Bool is_mostly_gloss = max_component(finish.base_color) * (1.0f - finish.metallic) < 0.1f;
   Bool is_glass = every_lane(false);
   if (bound(p.lobes))
-    is_glass = load_shading_model(p.gbuffer, at) >= kShadingLayered && has_flag(load_bits(p.lobes, at, kWordPresent), kLobeGlass);
+    is_glass = load_shading_model(p.gbuffer, at) >= kShadingLayered &&
+               has_flag(load_bits(p.lobes, at, kWordPresent), kLobeGlass);
   Bool is_sharp = finish.roughness < 0.1f;
   if (!bound(p.surroundings)) return (is_glass || is_mostly_gloss) && is_sharp;
-  return is_glass || (is_mostly_gloss && load_surroundings(p.surroundings, at).gloss_sky < select(is_sharp, 0.95f, 0.4f));
+  return is_glass ||
+         (is_mostly_gloss && load_surroundings(p.surroundings, at).gloss_sky < select(is_sharp, 0.95f, 0.4f));
 }
 
 KERNEL Bool trace_reflections_begin(IN(TraceReflectionsParams) p, Pixel at, int sample_index, OUT(Echo) echo,
@@ -58,15 +60,16 @@ KERNEL Bool trace_reflections_begin(IN(TraceReflectionsParams) p, Pixel at, int 
   if (sample_index == 0) {
     for (int channel = 0; channel < kEchoChannels; ++channel) store(p.echo, at, channel, 0.0f);
   }
+  Float roughness = unpack_unorm(load_bits(p.gbuffer, at, kGBufferMaterial), 0, 8);
   if (bound(p.surroundings)) {
     // The probes' wider lobe has met nothing, so neither would this one.
-    Bool is_rough = unpack_unorm(load_bits(p.gbuffer, at, kGBufferMaterial), 0, 8) > 0.15f;
     Surroundings near = load_surroundings(p.surroundings, at);
-    lanes = lanes && !(is_rough && min(near.sky + 0.05f, near.gloss_sky) > 0.985f && load_shading_model(p.gbuffer, at) == kShadingLit);
+    lanes = lanes && !(roughness > 0.15f && min(near.sky + 0.05f, near.gloss_sky) > 0.985f &&
+                       load_shading_model(p.gbuffer, at) == kShadingLit);
     if (!any_lane(lanes)) return lanes;
   }
   if (p.rota.turn >= 0) {
-    lanes = lanes && (has_turn(p.rota, at) || needs_every_ray(p, at));
+    lanes = lanes && (has_turn(p.rota, at, roughness) || needs_every_ray(p, at));
     if (!any_lane(lanes)) return lanes;
   }
   bool refracts = sample_index % p.branches == 1;
@@ -85,7 +88,8 @@ KERNEL Bool trace_reflections_begin(IN(TraceReflectionsParams) p, Pixel at, int 
   int sparse_shift = p.rota.turn >= 0 && p.rota.turn < 4 ? 1 : 0;
   Sequence sequence = start_sequence(pixel_x(at) >> sparse_shift, pixel_y(at) >> sparse_shift,
                                      p.first_ray + sample_index / p.branches, p.sample_bits, p.seed);
-  Vec3 direction = glossy_direction(bsdf, traced, footing.face_normal, random_pair(sequence, kPairPixel), every_lane(refracts));
+  Vec3 direction =
+      glossy_direction(bsdf, traced, footing.face_normal, random_pair(sequence, kPairPixel), every_lane(refracts));
   ray = Ray(leave_surface(footing, direction, every_lane(refracts)), direction, select(lanes, kEndless, 0.0f));
   echo = Echo(Uint(pixel_x(at) | (pixel_y(at) << 16)), sequence,
               refracts ? kEchoIsRefraction | kEchoTurned | kEchoInGlass : 0u, Vec3(1.0f), Vec3(0.0f), 0.0f,
@@ -106,7 +110,8 @@ KERNEL Vec2 echo_pair(IN(Echo) echo, uint pair) {
 }
 
 // What a white surface there reflects of all but the direct lights.
-KERNEL Vec3 ambient_at_hit(IN(TraceReflectionsParams) p, Pixel at, IN(Echo) echo, IN(Surface) surface, IN(Arrival) arrival, Bool lanes) {
+KERNEL Vec3 ambient_at_hit(IN(TraceReflectionsParams) p, Pixel at, IN(Echo) echo, IN(Surface) surface,
+                           IN(Arrival) arrival, Bool lanes) {
   IN(Footing) footing = surface.footing;
   Vec3 sky = environment_diffuse(p.lit.environment, surface.finish.normal);
   if (!bound(p.probes.light)) return sky;
@@ -116,8 +121,9 @@ KERNEL Vec3 ambient_at_hit(IN(TraceReflectionsParams) p, Pixel at, IN(Echo) echo
   Float trust = 0.0f;
   Vec3 shown = Vec3(0.0f);
   if (any_lane(is_shown)) {
-    Surroundings near = read_probes(p.probes, at, select(is_shown, position, Vec2(0.0f)), footing.point, footing.smooth_normal,
-                                    Vec3(0.0f), apply_row(p.to_probes.depth, footing.point), false);
+    Surroundings near =
+        read_probes(p.probes, at, select(is_shown, position, Vec2(0.0f)), footing.point, footing.smooth_normal,
+                    Vec3(0.0f), apply_row(p.to_probes.depth, footing.point), false);
     trust = select(is_shown, saturate(near.likeness * 4.0f - 0.2f), 0.0f);
     shown = select(trust > 0.0f, max(sky * near.sky + near.bounced, 0.0f), shown);
   }
@@ -127,8 +133,11 @@ KERNEL Vec3 ambient_at_hit(IN(TraceReflectionsParams) p, Pixel at, IN(Echo) echo
   if (any_lane(lanes && cached.w > 0.0f)) {
     // Glass has no cells, nor has what no walk has reached. For want of better, they are lit as the pixel is.
     Vec2 own = sample_position(p.view, Int(echo.pixel & 0xFFFFu), Int(echo.pixel >> 16)) * p.probes.scale;
-    Tap tap = tap_of(p.probes.light, at, bracket_at(p.probes.light, at, own - p.probes.view.first_sample + 0.5f).window, 0, 0);
-    ambient += max(sky * load(p.probes.light, at, kProbeSky, tap) + load3(p.probes.light, at, kProbeBounced, tap), 0.0f) * cached.w;
+    Tap tap = tap_of(p.probes.light, at, bracket_at(p.probes.light, at, own - p.probes.view.first_sample + 0.5f).window,
+                     0, 0);
+    ambient +=
+        max(sky * load(p.probes.light, at, kProbeSky, tap) + load3(p.probes.light, at, kProbeBounced, tap), 0.0f) *
+        cached.w;
   }
   return mix(ambient, shown, trust);
 }
@@ -154,13 +163,15 @@ KERNEL Bool light_echo_hit(IN(TraceReflectionsParams) p, Pixel at, INOUT(Echo) e
     connection = picked.connection;
     // A highlight much narrower than the ray's cone would be met only as a rare speck.
     Vec3 value = evaluate_bsdf(bsdf, picked.direction, max(picked.spread, 4.0f * echo.cone_spread)).value;
-    connection.light *= select(is_lit, shown * value * horizon_fade(bsdf, footing.smooth_normal, picked.direction), Vec3(0.0f));
+    connection.light *=
+        select(is_lit, shown * value * horizon_fade(bsdf, footing.smooth_normal, picked.direction), Vec3(0.0f));
   }
 
   Split split = split_at_glass(bsdf, surface.finish.base_color);
   TracedGloss traced = traced_gloss(bsdf, p.gloss_falloff);
   Vec3 glossy = split.reflected + bsdf.coat.albedo;
-  Vec3 reflected = split.reflected * select(bsdf.is_solid, 1.0f, traced.gloss_share) + bsdf.coat.albedo * traced.coat_share;
+  Vec3 reflected =
+      split.reflected * select(bsdf.is_solid, 1.0f, traced.gloss_share) + bsdf.coat.albedo * traced.coat_share;
   Vec3 straight = echo.throughput * (1.0f - opacity) + shown * bsdf.straight;
   Bool passes = is_hit && mean(straight) > 0.5f * mean(shown * max(split.through, reflected));
   Bool refracts = is_lit && !passes && mean(split.through) > 0.5f * mean(reflected);
@@ -182,12 +193,13 @@ KERNEL Bool light_echo_hit(IN(TraceReflectionsParams) p, Pixel at, INOUT(Echo) e
     echo.flags = select(is_bounce, (echo.flags + 1u) & ~kEchoInGlass, echo.flags) | flag_if(turns, kEchoTurned);
   }
   ray.origin = select(passes, just_beyond(footing), ray.origin);
-  echo.throughput = select(is_hit, select(passes, straight, shown * select(refracts, split.through, reflected)), echo.throughput);
+  echo.throughput =
+      select(is_hit, select(passes, straight, shown * select(refracts, split.through, reflected)), echo.throughput);
   return (passes || turns) && max_component(echo.throughput) > 1e-3f && (echo.flags >> kEchoStepShift) < kMaxEchoSteps;
 }
 
-KERNEL Bool trace_reflections_step(IN(TraceReflectionsParams) p, Pixel at, INOUT(Echo) echo, INOUT(Ray) ray, IN(Hit) hit,
-                                   IN(Vec3) arrived, Uint group, Bool lanes, OUT(Connection) connection) {
+KERNEL Bool trace_reflections_step(IN(TraceReflectionsParams) p, Pixel at, INOUT(Echo) echo, INOUT(Ray) ray,
+                                   IN(Hit) hit, IN(Vec3) arrived, Uint group, Bool lanes, OUT(Connection) connection) {
   echo.radiance += arrived;
   connection = no_connection();
   Bool is_hit = lanes && group != kNoId;

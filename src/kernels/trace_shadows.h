@@ -24,7 +24,8 @@ KERNEL bool aim_at_light(IN(TraceShadowsParams) p, Pixel at, INOUT(ShadowState) 
   Incident light = incident_light(source, footing.point, footing.smooth_normal);
   state.traced = receives_light(model) && light.strength > 0.0f && dot(footing.smooth_normal, light.direction) > 0.0f;
   if (!any_lane(state.traced)) return false;
-  ray = shadow_ray(source, light, footing, random2(p.sampling, at, kDimensionFirstLight + uint(state.light)), state.traced);
+  ray = shadow_ray(source, light, footing, random2(p.sampling, at, kDimensionFirstLight + uint(state.light)),
+                   state.traced);
   state.light_distance = light.distance;
   state.blur = 2.0f * light.spread / pixel_size(p.view, footing.depth);
   return true;

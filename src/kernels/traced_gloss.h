@@ -47,7 +47,8 @@ KERNEL Vec3 glossy_direction(IN(Bsdf) b, IN(TracedGloss) t, IN(Vec3) face, IN(Ve
   if (has_lobe(b.lobes, kLobeCoat)) {
     Float coat_odds = b.coat.albedo.x * t.coat_share / max(mean(t.reflected), kTiny);
     Bool is_base = choose_second(rest.x, select(refracts, 0.0f, coat_odds));
-    facet = select(is_base, facet_for_ray(b.gloss.surface, b.to_eye, rest), facet_for_ray(b.coat.surface, b.to_eye, rest));
+    facet =
+        select(is_base, facet_for_ray(b.gloss.surface, b.to_eye, rest), facet_for_ray(b.coat.surface, b.to_eye, rest));
   } else {
     facet = facet_for_ray(b.gloss.surface, b.to_eye, rest);
   }
@@ -65,8 +66,10 @@ KERNEL Vec3 glossy_direction(IN(Bsdf) b, IN(TracedGloss) t, IN(Vec3) face, IN(Ve
 KERNEL Float reflection_weight(IN(Bsdf) b, IN(TracedGloss) t, IN(Vec3) direction) {
   Vec3 halfway = roughly_normalize(b.to_eye + direction);
   Glint g = glint(b.gloss.surface, has_lobe(b.lobes, kLobeAnisotropy), b.to_eye, direction, halfway, 0.0f);
-  Float weight = mean(fresnel(b.gloss, dot(b.to_eye, halfway))) * g.value / max(g.density * mean(b.gloss.albedo), kTiny);
-  Bool is_plain = b.gloss.surface.roughness >= kMirrorRoughness && !b.is_solid && b.coat.albedo.x * t.coat_share == 0.0f;
+  Float weight =
+      mean(fresnel(b.gloss, dot(b.to_eye, halfway))) * g.value / max(g.density * mean(b.gloss.albedo), kTiny);
+  Bool is_plain =
+      b.gloss.surface.roughness >= kMirrorRoughness && !b.is_solid && b.coat.albedo.x * t.coat_share == 0.0f;
   return select(is_plain, clamp(weight, 0.01f, 4.0f), 1.0f);
 }
 

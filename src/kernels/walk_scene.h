@@ -1,6 +1,6 @@
-// Feeds the surface cache. A walk starts on a surface that the camera sees and bounces on diffusely, as the probes' rays
-// do: so each cell is lit about as often as it is looked up. Its last ray ends in the cache, which adds every further
-// bounce.
+// Feeds the surface cache. A walk starts on a surface that the camera sees and bounces on diffusely, as the probes'
+// rays do: so each cell is lit about as often as it is looked up. Its last ray ends in the cache, which adds every
+// further bounce.
 #ifndef SVETLO_KERNELS_WALK_SCENE_H
 #define SVETLO_KERNELS_WALK_SCENE_H
 
@@ -64,7 +64,8 @@ KERNEL Connection light_for_walk(IN(WalkSceneParams) p, INOUT(Walk) walk, IN(Foo
     connection.light *= dot(footing.smooth_normal, picked.direction) * (1.0f / (kPiF * light_odds));
   }
   if (any_lane(seeks_glow)) {
-    Connection to_glow = connect_to_glow(p.lit, footing, u, hash(walk.sequence.reversed_index + walk.flags), seeks_glow);
+    Connection to_glow =
+        connect_to_glow(p.lit, footing, u, hash(walk.sequence.reversed_index + walk.flags), seeks_glow);
     to_glow.light *= 1.0f / (1.0f - light_odds);
     connection = select_connection(seeks_glow, to_glow, connection);
   }
@@ -93,7 +94,8 @@ KERNEL Bool walk_scene_step(IN(WalkSceneParams) p, Pixel at, INOUT(Walk) walk, I
   Bool is_begun = has_flag(walk.flags, kWalkBegun);
   Bool from_camera = !is_begun;
   Vec2 chances = walk_pair(walk, kPairOpacity);
-  Vec3 clear = select(from_camera && has_flag(surface.flags, kPartHiddenFromRays), Vec3(0.0f), clear_share(surface, bsdf));
+  Vec3 clear =
+      select(from_camera && has_flag(surface.flags, kPartHiddenFromRays), Vec3(0.0f), clear_share(surface, bsdf));
   Float pass_odds = mean(clear);
   Bool passes = is_hit && (chances.x < pass_odds || is_unseen(surface, from_camera));
   Bool stops = is_hit && !passes;
@@ -129,8 +131,8 @@ KERNEL Bool walk_scene_step(IN(WalkSceneParams) p, Pixel at, INOUT(Walk) walk, I
   }
   Bool notes = stops && !is_last && is_begun;
   if (any_lane(notes)) {
-    note(p, at, walk, notes, noted, kTrailFine, fine_key(p.cache, arrival));
-    note(p, at, walk, notes, noted, kTrailCoarse, coarse_key(p.cache, arrival));
+    for (int level = 0; level < kCacheLevels; ++level)
+      note(p, at, walk, notes, noted, kTrailKeys + level, cell_key(p.cache, arrival, level));
     note(p, at, walk, notes && bounces, noted, kTrailAlbedo, pack_radiance(albedo * stopped_share));
     note(p, at, walk, notes && !is_known && max_component(surface.emission) > 0.0f, noted, kTrailEmission,
          pack_radiance(surface.emission));

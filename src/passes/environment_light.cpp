@@ -76,7 +76,10 @@ PatchSum add_patch(std::span<const PatchSum> leaves, ivec2 corner, ivec2 cells, 
 }  // namespace
 
 EnvironmentLight::EnvironmentLight(std::shared_ptr<const EnvironmentSource> source, bool splits_suns, Device& device)
-    : source_(std::move(source)), splits_suns_(splits_suns), buffers_(device), mean_radiance_(source_->uniform_radiance) {
+    : source_(std::move(source)),
+      splits_suns_(splits_suns),
+      buffers_(device),
+      mean_radiance_(source_->uniform_radiance) {
   if (!source_->make_map) {
     data_ = {.scale = source_->uniform_radiance, .is_uniform = 1};
     return;

@@ -30,7 +30,8 @@ class SunFinder {
   }
 
   std::optional<MapSun> take_brightest() {
-    const auto peak = std::ranges::max_element(map_.radiance, {}, [](const vec3& texel) { return texel.r + texel.g + texel.b; });
+    const auto peak =
+        std::ranges::max_element(map_.radiance, {}, [](const vec3& texel) { return texel.r + texel.g + texel.b; });
     const auto place = static_cast<int>(peak - map_.radiance.begin());
     const ivec2 centre(place % map_.size.width, place / map_.size.width);
 

@@ -7,7 +7,6 @@
 #include "graph/graph.h"
 #include "passes/camera_view.h"
 #include "passes/frame_history.h"
-#include "passes/knob.h"
 #include "passes/scene_resources.h"
 #include "svetlo/settings.h"
 
@@ -44,7 +43,7 @@ struct FrameSetup {
   /// times the texels again for little gain. A frame that is scaled up over time needs the finished picture's detail.
   [[nodiscard]] float footprint_scale() const {
     if (settings.aa == Settings::Aa::kOff) return 1;
-    const double scale = is_temporal() ? settings.render_scale * knob("MIP", 1) : 1;
+    const double scale = is_temporal() ? settings.render_scale : 1;
     return static_cast<float>(scale * std::max(1 / std::sqrt(samples), 0.5));
   }
   /// The shadow that the environment casts on the ground fades out towards this.
@@ -65,7 +64,8 @@ struct FrameSetup {
     return has_reflections() ? static_cast<float>(10 / settings.max_roughness) : 0;
   }
   [[nodiscard]] LitScene lit_scene() const {
-    return {scene.data(), environment, tables, lights, glow, has_shadows() ? 1U : 0U, scene.has_lobe(kLobeGlass) ? 1U : 0U};
+    return {
+        scene.data(), environment, tables, lights, glow, has_shadows() ? 1U : 0U, scene.has_lobe(kLobeGlass) ? 1U : 0U};
   }
 };
 

@@ -34,12 +34,13 @@ struct FrameHistory {
 
 /// How a frame follows from the one before.
 struct Continuity {
-  uint32_t age = 0;  // frames since the last cut
+  uint32_t age = 0;              // frames since the last cut
   Projection previous_camera{};  // to the finished picture
   /// How many earlier frames' light may be kept. It drops when the scene changes, and grows again.
   float memory = 0;
   float previous_memory = 0;
   bool has_changed = false;  // the scene or its light
+  bool is_settling = false;  // lately
   bool is_still = false;     // neither those nor the camera
 };
 

@@ -18,7 +18,7 @@ struct RasterViews {
 // Layers go front to back: the blended ones as they are peeled, then the solid surface behind them, whose visibility
 // this returns.
 ImageId add_sample(Graph& graph, const FrameContext& frame, const RasterViews& views, const Sample& sample,
-                const Indirect& indirect, SumImages& sums) {
+                   const Indirect& indirect, SumImages& sums) {
   const ImageId solid = rasterize(graph, frame, views.solid, sample.jitter);
   ImageId clearness;
   if (frame.scene.has_blending()) {
@@ -36,7 +36,8 @@ ImageId add_sample(Graph& graph, const FrameContext& frame, const RasterViews& v
 
 }  // namespace
 
-Indirect bounce_light(Graph& graph, const FrameContext& frame, const FrameContext& probes, Device& device, CacheMemory& spare) {
+Indirect bounce_light(Graph& graph, const FrameContext& frame, const FrameContext& probes, Device& device,
+                      CacheMemory& spare) {
   Indirect indirect{.cache = update_cache(graph, frame, device, spare)};
   indirect.probes = gather_light(graph, frame, probes, indirect.cache);
   return indirect;

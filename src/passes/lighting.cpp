@@ -22,12 +22,15 @@ bool denoises_ambient(const FrameContext& frame) { return frame.denoises() && fr
 
 Sums use_sums(PassBuilder& pass, const FrameContext& frame, SumImages& sums) {
   if (sums.has_one_layer) {
-    return {pass.create(sums.radiance, 4), pass.create_if(denoises_direct(frame), sums.direct, kNoisyChannels),
+    return {pass.create(sums.radiance, 4),
+            pass.create_if(denoises_direct(frame), sums.direct, kNoisyChannels),
             pass.create_if(denoises_ambient(frame), sums.ambient, kNoisyChannels),
-            pass.create_if(sums.needs_guide, sums.guide, kGuideChannels), {}, pass.modify(sums.glossy)};
+            pass.create_if(sums.needs_guide, sums.guide, kGuideChannels),
+            {},
+            pass.modify(sums.glossy)};
   }
-  return {pass.modify(sums.radiance), pass.modify(sums.direct), pass.modify(sums.ambient), pass.modify(sums.guide),
-          pass.modify(sums.guide_weight), pass.modify(sums.glossy)};
+  return {pass.modify(sums.radiance), pass.modify(sums.direct),       pass.modify(sums.ambient),
+          pass.modify(sums.guide),    pass.modify(sums.guide_weight), pass.modify(sums.glossy)};
 }
 
 ImageId trace_shadows(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer) {
@@ -73,7 +76,8 @@ void denoise_visibility(Graph& graph, const FrameContext& frame, ImageId motion,
   const ImageId direct = sums.has_one_layer ? sums.direct : pack_noisy(graph, sums.direct);
   const ImageId ambient = sums.has_one_layer ? sums.ambient : pack_noisy(graph, sums.ambient);
   History::Images kept;
-  if (direct && frame.is_temporal() && frame.has_wide_lights) kept = frame.history->shadows.advance(frame.history->device, graph, 1);
+  if (direct && frame.is_temporal() && frame.has_wide_lights)
+    kept = frame.history->shadows.advance(frame.history->device, graph, 1);
   PassBuilder pass = graph.add_pass("denoise");
   if (!kept.current) pass.skip_where_constant({direct, ambient}, kNoisyVisibilityBits);
   pass.run(DenoiseParams{
@@ -81,7 +85,8 @@ void denoise_visibility(Graph& graph, const FrameContext& frame, ImageId motion,
       .previous = frame.previous_camera(),
       // The error of stratified samples of a step falls with about this power of their number.
       .max_change = 2 * std::pow(static_cast<float>(frame.samples), -0.67F),
-      .per_penumbra = 0.4F / std::min(std::cbrt(static_cast<float>(frame.samples * (frame.is_temporal() ? 4 : 1))), 2.5F),
+      .per_penumbra =
+          0.4F / std::min(std::cbrt(static_cast<float>(frame.samples * (frame.is_temporal() ? 4 : 1))), 2.5F),
       .guide = pass.read_around(sums.guide),
       .direct = pass.read_around(direct),
       .ambient = pass.read_around(ambient),

@@ -22,10 +22,10 @@ struct SumImages {
 /// Only those that the denoiser, or a later pass that `needs_guide`, will read.
 SumImages start_sums(Graph& graph, const FrameContext& frame, bool needs_guide, bool has_one_layer);
 
-/// Traces a layer's rays, and adds it behind those before it. `clearness` is what they let through, or null if there are
-/// none.
-void light(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer, const Indirect& indirect, ImageId& clearness,
-           SumImages& sums);
+/// Traces a layer's rays, and adds it behind those before it. `clearness` is what they let through, or null if there
+/// are none.
+void light(Graph& graph, const FrameContext& frame, const Sample& sample, const GBuffer& gbuffer,
+           const Indirect& indirect, ImageId& clearness, SumImages& sums);
 
 /// `motion` is optional.
 void denoise(Graph& graph, const FrameContext& frame, ImageId motion, SumImages& sums);

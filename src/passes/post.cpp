@@ -27,7 +27,8 @@ ImageId temporal_aa(Graph& graph, const FrameContext& frame, const Rendered& ren
       .scale = frame.scale,
       .per_scale = 1.0F / frame.scale,
       .first_pixel = 0.5F - vec2(size.width, size.height) / 2.0F,
-      .max_weight = samples_in_pixel * (continuity.is_still ? std::clamp(continuity.memory, kMovingWeight, kStillWeight) : kMovingWeight),
+      .max_weight = samples_in_pixel *
+                    (continuity.is_still ? std::clamp(continuity.memory, kMovingWeight, kStillWeight) : kMovingWeight),
       .is_still = continuity.is_still && continuity.memory > 2 * kMovingWeight ? 1U : 0U,
       .has_changed = continuity.has_changed ? 1U : 0U,
       .radiance = pass.read_around(rendered.radiance),

@@ -1,5 +1,4 @@
 #include "passes/probes.h"
-#include "passes/knob.h"
 
 #include "passes/motion.h"
 
@@ -9,27 +8,30 @@ namespace {
 // A realtime frame's probes are 2, 4 or 8 pixels apart: as close as leaves it no more than this.
 constexpr double kMaxRealtimeProbes = 80e3;
 constexpr int kColdRays = 4;  // times as many, in a frame that has no history
+constexpr std::array kSpacings{1, 2, 4, 8};
+constexpr float kContactProbes = 8;     // about the filter's reach
 constexpr float kContactFrames = 0.5F;  // of the memory
 
 double pixels_of(const FrameContext& frame) { return 1.0 * frame.size().width * frame.size().height; }
 
 struct Round {
   int rays;
-  int filters;
+  size_t filters = kSpacings.size();
   float max_error = 0;
 };
 
-// A still frame's later rounds trace only where the light is still in doubt, and aim by what the earlier ones found.
+// A still frame's second round traces only where the light is still in doubt, and aims by what the first found.
 std::vector<Round> plan_rounds(const FrameContext& frame, const FrameContext& probes) {
   const double area = pixels_of(frame) / pixels_of(probes);
   if (frame.history != nullptr) {
     const int rays = std::max(static_cast<int>(std::lround(area / 16)), 1);
-    return {{rays * frame.samples * (frame.continuity.memory < 1 ? kColdRays : 1), int(knob("RF", 3))}};
+    return {{rays * frame.samples * (frame.continuity.memory < 1 ? kColdRays : 1)}};
   }
-  if (frame.samples < 4) return {{4 * frame.samples, 3}};
-  const int first = frame.samples / (area > 2 ? 2 : 4);
-  const float max_error = knob("ERR", 0.1) / std::sqrt(static_cast<float>(frame.samples));
-  return {{first, 3}, {first * int(area > 2 ? knob("R3", 6) : knob("R3", 3)), int(knob("HF", 3)), max_error}};
+  if (frame.samples < 4) return {{4 * frame.samples}};
+  const bool is_dense = area < 2;
+  const int first = frame.samples / (is_dense ? 4 : 2);
+  return {{first, 3},
+          {first * (is_dense ? 3 : 6), is_dense ? 4U : 3U, 0.12F / std::sqrt(static_cast<float>(frame.samples))}};
 }
 
 class Gatherer {
@@ -39,10 +41,9 @@ class Gatherer {
     ImageId visibility;
     const bool follows_motion = frame_.continuity.age > 0 && frame_.scene.motion();
     PassBuilder pass = graph.add_pass("probes");
-    pass.trace(frame_.scene.rays(),
-               PlaceProbesParams{frame_.scene.data(), view_, frame_.camera.near(), rounding_share,
-                                 pass.create(surfaces_, kProbeSurfaceChannels),
-                                 pass.create_if(follows_motion, visibility, kVisibilityChannels)});
+    pass.trace(frame_.scene.rays(), PlaceProbesParams{frame_.scene.data(), view_, frame_.camera.near(), rounding_share,
+                                                      pass.create(surfaces_, kProbeSurfaceChannels),
+                                                      pass.create_if(follows_motion, visibility, kVisibilityChannels)});
     if (follows_motion) motion_ = resolve_motion(graph, frame_, {}, visibility);
   }
 
@@ -51,22 +52,25 @@ class Gatherer {
     ImageId plan = recall(round, means, light.previous);
     const ProbeSampling sampling{first_ray, frame_.settings.seed};
     PassBuilder gather = graph_.add_pass("gi");
-    gather.trace(frame_.scene.rays(), GatherLightParams{frame_.lit_scene(), view_, cache_.read(gather), sampling, round.rays,
-                                                        gather.read(surfaces_), gather.read(plan), gather.modify(means.current)});
-    const int filters = frame_.denoises() ? round.filters : 0;
+    gather.trace(frame_.scene.rays(),
+                 GatherLightParams{frame_.lit_scene(), view_, cache_.read(gather), sampling, round.rays,
+                                   gather.read(surfaces_), gather.read(plan), gather.modify(means.current)});
     if (frame_.settings.ao == Settings::Ao::kTraced) trace_contact(round, sampling, plan, means.current);
 
     ImageId filtered = means.current;
-    for (int level = 0; level < filters; ++level) filtered = filter(level, filtered);
+    for (const int spacing : std::span(kSpacings).first(frame_.denoises() ? round.filters : 0))
+      filtered = filter(spacing, filtered);
     PassBuilder pass = graph_.add_pass("gi_denoise");
-    const bool is_timely = frame_.history != nullptr;
-    pass.run(ResolveProbesParams{.view = view_,
-                                 .recent_count = is_timely ? (2 * kRecentFrames - 1) * static_cast<float>(round.rays) : 0,
-                                 .contact_doubt = frame_.denoises() ? knob("DOUBT", 12) : 0.0F,
-                                 .surfaces = pass.read_around(surfaces_),
-                                 .means = pass.read_around(means.current),
-                                 .filtered = pass.read_around(filtered),
-                                 .light = pass.write(light.current, kProbeLightChannels)});
+    // A few lucky rays look like a change, and would then count for too much. So it is sought only after a true one.
+    const bool is_timely = frame_.history != nullptr && frame_.continuity.is_settling;
+    pass.run(
+        ResolveProbesParams{.view = view_,
+                            .recent_count = is_timely ? (2 * kRecentFrames - 1) * static_cast<float>(round.rays) : 0,
+                            .contact_doubt = frame_.denoises() ? 6.0F : 0.0F,
+                            .surfaces = pass.read_around(surfaces_),
+                            .means = pass.read_around(means.current),
+                            .filtered = pass.read_around(filtered),
+                            .light = pass.write(light.current, kProbeLightChannels)});
   }
 
  private:
@@ -100,20 +104,23 @@ class Gatherer {
                                                        .sampling = sampling,
                                                        .ray_count = std::max(round.rays / 4, 1),
                                                        .radius = static_cast<float>(radius.value_or(0)),
-                                                       .radius_probes = radius ? 0 : knob("CR", 1) * static_cast<float>(1 << round.filters),
+                                                       .radius_probes = radius ? 0 : kContactProbes,
                                                        .surfaces = pass.read(surfaces_),
                                                        .round = pass.read(plan),
                                                        .means = pass.modify(means)});
   }
 
   // The first pass has too little to measure noise by.
-  ImageId filter(int level, ImageId means) {
+  ImageId filter(int spacing, ImageId means) {
+    const auto width = static_cast<float>(spacing);
     ImageId filtered;
     PassBuilder pass = graph_.add_pass("gi_denoise");
     pass.run(FilterProbesParams{.view = view_,
-                                .spacing = int(std::lround(std::pow(knob("BASE", frame_.history != nullptr ? 2.3 : 2), level))),
-                                .sharpness = level == 0 ? knob("S0", 0.1) : knob("S1", 0.5),
-                                .tolerance = knob("TOL", 1) * (0.5F + 0.5F * float(1 << level)), .per_turn = knob("TURN", 6) * std::pow(knob("TURNG", 1.7), float(level)), .per_enough = 1.0F / (knob("EN", 40) * static_cast<float>(1 << level)),
+                                .spacing = spacing,
+                                .sharpness = 0.1F * width,
+                                .tolerance = 0.5F + 0.5F * width,
+                                .per_turn = 3 + 3 * width,
+                                .per_enough = 1 / (40 * width),
                                 .surfaces = pass.read_around(surfaces_),
                                 .means = pass.read_around(means),
                                 .filtered = pass.create(filtered, kMeanChannels)});
@@ -144,8 +151,10 @@ double probe_scale(const FrameContext& frame) {
     while (scale > 0.125 && pixels_of(frame) * scale * scale > kMaxRealtimeProbes) scale /= 2;
     return scale;
   }
+  // In a small picture, much of the geometry is too fine for fewer.
+  constexpr double kMaxDensePixels = 600e3;
   constexpr int kSamplesForDense = 64;
-  return frame.samples >= kSamplesForDense || (frame.samples >= 4 && pixels_of(frame) < knob("DENSE", 600e3)) ? 1 : 0.5;
+  return frame.samples >= kSamplesForDense || (frame.samples >= 4 && pixels_of(frame) < kMaxDensePixels) ? 1 : 0.5;
 }
 
 Probes gather_light(Graph& graph, const FrameContext& frame, const FrameContext& probes, const LitCache& cache) {
@@ -169,7 +178,8 @@ Probes gather_light(Graph& graph, const FrameContext& frame, const FrameContext&
   return {{probes.view(), scale}, probes.camera.project(dmat4(1)), light.current};
 }
 
-ImageId upsample_probes(Graph& graph, const FrameContext& frame, const Sample& sample, ImageId gbuffer, const Probes& probes) {
+ImageId upsample_probes(Graph& graph, const FrameContext& frame, const Sample& sample, ImageId gbuffer,
+                        const Probes& probes) {
   ImageId surroundings;
   if (!probes.light) return surroundings;
   PassBuilder pass = graph.add_pass("gi_upsample");

@@ -27,6 +27,7 @@ double probe_scale(const FrameContext& frame);
 Probes gather_light(Graph& graph, const FrameContext& frame, const FrameContext& probes, const LitCache& cache);
 
 /// The probes' light at each pixel of a G-buffer. Null without GI.
-ImageId upsample_probes(Graph& graph, const FrameContext& frame, const Sample& sample, ImageId gbuffer, const Probes& probes);
+ImageId upsample_probes(Graph& graph, const FrameContext& frame, const Sample& sample, ImageId gbuffer,
+                        const Probes& probes);
 
 }  // namespace svetlo

@@ -1,5 +1,4 @@
 #include "passes/reflections.h"
-#include "passes/knob.h"
 
 #include <bit>
 
@@ -9,12 +8,17 @@ namespace {
 // Over so many frames, a pixel's rays go on along one sequence.
 constexpr uint32_t kFrames = 64;
 
-int turn_of(const FrameContext& frame, int sample) { return static_cast<int>(frame.continuity.age % kFrames) * frame.samples + sample; }
+int turn_of(const FrameContext& frame, int sample) {
+  return static_cast<int>(frame.continuity.age % kFrames) * frame.samples + sample;
+}
 
 Rota rota_of(const FrameContext& frame, int sample) {
   if (!frame.denoises() || frame.settings.reflection_samples) return {-1, -1};
   // Whole samples in turn make fuller vectors than pixels in turn do.
-  if (frame.samples > 1) return {sample % 4 == 0 ? -1 : 4, -1};
+  // In a small picture few neighbours are alike, and all cost little.
+  constexpr int kSmallPicture = 1 << 17;
+  const bool is_small = frame.size().width * frame.size().height <= kSmallPicture;
+  if (frame.samples > 1) return {sample % (is_small ? 2 : 4) == 0 ? -1 : 4, -1};
   // Likewise whole squares, once there is a history that no change has outdated.
   constexpr std::array kCrosswise{0, 3, 1, 2};
   constexpr float kMemoryToRest = 4;
@@ -35,27 +39,30 @@ ImageId trace_reflections(Graph& graph, const FrameContext& frame, const Sample&
   const int turn = turn_of(frame, sample.index);
   const int turns = (frame.history != nullptr ? kFrames : 1) * frame.samples;
   PassBuilder pass = graph.add_pass("reflections");
-  pass.trace(frame.scene.rays(),
-             TraceReflectionsParams{.lit = frame.lit_scene(),
-                                    .background = frame.background,
-                                    .view = frame.view(sample.jitter),
-                                    .cache = indirect.cache.read(pass),
-                                    .probes = indirect.probes.read(pass),
-                                    .to_probes = indirect.probes.projection,
-                                    .gloss_falloff = frame.gloss_falloff(),
-                                    .footprint_scale = frame.footprint_scale(),
-                                    .max_bounces = frame.settings.reflection_bounces,
-                                    .branches = branches,
-                                    .rota = rota_of(frame, sample.index),
-.level_dither = sample.level_dither,
-.sample_bits = std::min<int>(std::bit_width(static_cast<unsigned>(turns * rays - 1)), 20),
-                                    .first_ray = turn * rays,
-                                    .seed = frame.settings.seed * 0x9E3779B9U + 1 + age / kFrames,
-                                    .sample_count = rays * branches,
-                                    .gbuffer = pass.read(gbuffer.packed),
-                                    .lobes = pass.read(gbuffer.lobes),
-.surroundings = pass.read(frame.samples > 1 && frame.denoises() && !frame.settings.reflection_samples ? surroundings : ImageId{}),
-.echo = pass.create(echo, kEchoChannels)});
+  pass.trace(
+      frame.scene.rays(),
+      TraceReflectionsParams{
+          .lit = frame.lit_scene(),
+          .background = frame.background,
+          .view = frame.view(sample.jitter),
+          .cache = indirect.cache.read(pass),
+          .probes = indirect.probes.read(pass),
+          .to_probes = indirect.probes.projection,
+          .gloss_falloff = frame.gloss_falloff(),
+          .footprint_scale = frame.footprint_scale(),
+          .max_bounces = frame.settings.reflection_bounces,
+          .branches = branches,
+          .rota = rota_of(frame, sample.index),
+          .level_dither = sample.level_dither,
+          .sample_bits = std::min<int>(std::bit_width(static_cast<unsigned>(turns * rays - 1)), 20),
+          .first_ray = turn * rays,
+          .seed = frame.settings.seed * 0x9E3779B9U + 1 + age / kFrames,
+          .sample_count = rays * branches,
+          .gbuffer = pass.read(gbuffer.packed),
+          .lobes = pass.read(gbuffer.lobes),
+          .surroundings = pass.read(
+              frame.samples > 1 && frame.denoises() && !frame.settings.reflection_samples ? surroundings : ImageId{}),
+          .echo = pass.create(echo, kEchoChannels)});
   return echo;
 }
 
@@ -71,14 +78,17 @@ ImageId pack_reflections(Graph& graph, ImageId sums) {
 void denoise_reflections(Graph& graph, const FrameContext& frame, ImageId glossy, ImageId motion, ImageId& radiance) {
   if (!glossy) return;
   History::Images images;
-  if (FrameHistory* history = frame.history) images = history->reflections.advance(history->device, graph, kReflectedChannels);
+  if (FrameHistory* history = frame.history)
+    images = history->reflections.advance(history->device, graph, kReflectedChannels);
   constexpr float kMaxFrames = 24;
   PassBuilder first = graph.add_pass("reflections_denoise");
   first.run(AccumulateReflectionsParams{.view = frame.view(),
                                         .previous = frame.previous_camera(),
                                         .max_frames = std::min(frame.continuity.memory, kMaxFrames),
-                                        .haste = frame.continuity.is_still ? 0.0F : frame.continuity.has_changed ? 20.0F : 4.0F,
-                                        .rota = frame.samples == 1 ? rota_of(frame, 0) : Rota{-1, -1}, .blur_share = knob("BLUR", 0.6),
+                                        .haste = frame.continuity.is_still      ? 0.0F
+                                                 : frame.continuity.has_changed ? 20.0F
+                                                                                : 4.0F,
+                                        .rota = frame.samples == 1 ? rota_of(frame, 0) : Rota{-1, -1},
                                         .glossy = first.read_around(glossy),
                                         .motion = first.read(motion),
                                         .earlier = first.read_around(images.previous),
@@ -91,7 +101,7 @@ void denoise_reflections(Graph& graph, const FrameContext& frame, ImageId glossy
     const bool is_last = spacing == kSpacings.back();
     PassBuilder pass = graph.add_pass("reflections_denoise");
     pass.run(FilterReflectionsParams{.view = frame.view(),
-                                     .spacing = spacing, .blur_share = knob("BLUR", 0.6), .sharpness = knob("RS", 0.04),
+                                     .spacing = spacing,
                                      .glossy = pass.read_around(glossy),
                                      .reflected = pass.read_around(reflected),
                                      .filtered = pass.create_if(!is_last, reflected, kReflectedChannels),

@@ -65,7 +65,8 @@ Sample choose_sample(const FrameContext& frame, int index) {
     const int phases = static_cast<int>(std::lround(kTemporalPhases / (frame.scale.x * frame.scale.y)));
     jitter = over_frames ? jitter_over_time(frame.continuity.age, phases) : jitter_of(index, frame.samples);
   }
-  if (frame.is_temporal() && frame.continuity.age > 0 && frame.samples < kSamplesForDither && knob("DI", 1) > 0)
+  // Over frames too, one mip level at a time makes the blend of two for half the lookups.
+  if (frame.is_temporal() && frame.continuity.age > 0 && frame.samples < kSamplesForDither)
     return {index, jitter, static_cast<float>(glm::fract((frame.continuity.age * frame.samples + index) * 0.618034))};
   // Evenly spaced, in an order that has nothing to do with the jitter's.
   const int stratum = index % 2 == 0 ? index / 2 : frame.samples - 1 - index / 2;

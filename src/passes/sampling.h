@@ -11,7 +11,9 @@ ivec2 jitter_of(int index, int count);
 Sample choose_sample(const FrameContext& frame, int index);
 
 /// Where a pixel's samples lie on the whole.
-inline ivec2 mean_jitter(const FrameContext& frame) { return frame.samples == 1 ? choose_sample(frame, 0).jitter : ivec2(0); }
+inline ivec2 mean_jitter(const FrameContext& frame) {
+  return frame.samples == 1 ? choose_sample(frame, 0).jitter : ivec2(0);
+}
 
 /// The random numbers of sample `index` of `count`. Each further `ray` of a sample fills the gaps that the others
 /// leave.

@@ -1,5 +1,4 @@
 #include "passes/surface_cache.h"
-#include "passes/knob.h"
 
 #include <bit>
 
@@ -8,13 +7,11 @@ namespace {
 
 // A tile of walks is a task, so a wide, low picture of them shares out well.
 constexpr int kWalkRows = 8;
-constexpr int kMinWalks = 8192;
-constexpr int kMaxRealtimeWalks = 8192;
-constexpr int kMaxWalks = 1 << 17;
 constexpr int kSlotRow = 256;
-// At kMaxRealtimeWalks. With fewer walks cells are larger, so that each gets as many.
-constexpr double kCellsAcrossView = 14;
-constexpr double kCellsAcrossScene = 40;
+// These hold for a realtime frame. A still with more walks has smaller cells, so that each gets as many.
+constexpr int kWalks = 8192;
+constexpr double kCellsAcrossView = 35;
+constexpr double kCellsAcrossScene = 55;
 constexpr int kSlots = 1 << 17;
 
 struct Round {
@@ -28,28 +25,33 @@ float share_kept(float memory) { return std::min(memory * memory / (memory * mem
 
 // A cold cache only guesses at the later bounces, so the first rounds are long and count for less.
 std::vector<Round> plan_rounds(const FrameContext& frame, int walks) {
-  const float memory = frame.continuity.memory;
+  const Continuity& continuity = frame.continuity;
+  const float memory = continuity.memory;
   if (frame.history == nullptr) return {{walks / 2, 6, 0}, {walks, 4, 0.5F}};
   if (memory < 1) return {{walks, 6, 0}, {walks, 4, 0.2F}};
   // What was gathered over a longer memory weighs no more than this one's would.
-  const float shrinkage = std::min((1 - share_kept(frame.continuity.previous_memory)) / (1 - share_kept(memory)), 1.0F);
-  return {{frame.continuity.has_changed ? walks : walks / (memory > knob("SETTLED", 8) ? 4 : 2), 3, share_kept(memory) * shrinkage}};
+  const float shrinkage = std::min((1 - share_kept(continuity.previous_memory)) / (1 - share_kept(memory)), 1.0F);
+  // The longer walks are kept, the fewer a frame needs. A frame with nothing new in it has time for more.
+  constexpr float kLongKept = 8;
+  const int thinning = continuity.has_changed ? 1 : continuity.is_still || memory < kLongKept ? 2 : 4;
+  return {{walks / thinning, 3, share_kept(memory) * shrinkage}};
 }
 
 int choose_walks(const FrameContext& frame) {
-  const double pixels = 1.0 * frame.size().width * frame.size().height;
+  if (frame.history != nullptr) return kWalks;
   // A model that is seen from outside is mostly lit by what is round it.
   const DBox& bounds = frame.scene.geometry().bounds;
   const dvec3 eye = frame.view().origin.centre;
   const bool is_inside = !bounds.empty() && glm::clamp(eye, bounds.min, bounds.max) == eye;
-  const double wanted = frame.history != nullptr ? kMaxRealtimeWalks
-                                                 : std::min<double>(std::sqrt(pixels) * frame.samples * (is_inside ? knob("HW", 24) : knob("HO", 4)), kMaxWalks);
-  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max<double>(wanted, kMinWalks))));
+  const double wanted =
+      std::sqrt(1.0 * frame.size().width * frame.size().height) * frame.samples * (is_inside ? 24 : 6);
+  return static_cast<int>(std::bit_floor(
+      static_cast<unsigned>(std::clamp<double>(wanted, kWalks * std::min(frame.samples, 4), 32 * kWalks))));
 }
 
 SurfaceCache lay_out(const FrameContext& frame, int walks, Size slots) {
   const View view = frame.view();
-  const double coarseness = knob("CELL", 0.5) * std::sqrt(1.0 * kMaxRealtimeWalks / std::min(walks, 4 * kMaxRealtimeWalks));
+  const double coarseness = std::max(std::sqrt(1.0 * kWalks / walks), 0.6);
   const double pixels = std::sqrt(0.6 * frame.size().width * frame.size().height) / kCellsAcrossView * coarseness;
   const double diameter = frame.scene.geometry().diameter();
   const DBox& bounds = frame.scene.geometry().bounds;
@@ -61,8 +63,6 @@ SurfaceCache lay_out(const FrameContext& frame, int walks, Size slots) {
           .min_size = static_cast<float>(diameter * 1e-6),
           .max_size = static_cast<float>(diameter / kCellsAcrossScene * coarseness),
           .min_growth = static_cast<float>(view.size_growth * pixels / 16),
-          .cell_angle = knob("ANGLE", 0.06),
-          .coarseness = knob("COARSE", 5),
           .slot_mask = static_cast<uint>(slots.width * slots.height - 1)};
 }
 
@@ -78,34 +78,38 @@ class CacheUpdate {
 
   void settle(float kept, uint32_t seed, bool clears) {
     graph_.set_size(slots_);
+    // A cell that no walk has reached since a change would go on showing the old light.
+    const float min_weight = frame_.continuity.is_settling ? 0.4F : 0.05F;
     PassBuilder pass = graph_.add_pass("cache");
-    pass.run(SettleCacheParams{kSlotRow, kept, seed, clears ? 1U : 0U, pass.modify(cache_.records), pass.modify(claims_),
-                               pass.modify(sums_)});
+    pass.run(SettleCacheParams{kSlotRow, kept, min_weight, seed, clears ? 1U : 0U, pass.modify(cache_.records),
+                               pass.modify(claims_), pass.modify(sums_)});
   }
 
   void walk(const Round& round, uint32_t first_walk) {
     graph_.set_size({round.walks / kWalkRows, kWalkRows});
     ImageId trail;
     PassBuilder walking = graph_.add_pass("cache_walks");
-    walking.trace(frame_.scene.rays(), WalkSceneParams{.lit = frame_.lit_scene(),
-                                                       .view = frame_.view(),
-                                                       .cache = cache_.read(walking),
-                                                       .picture = {frame_.size().width, frame_.size().height},
-                                                       .near = frame_.camera.near(),
-                                                       .gloss_falloff = frame_.gloss_falloff(),
-                                                       .first_walk = first_walk,
-                                                       .row_length = round.walks / kWalkRows,
-                                                       .seed = ~frame_.settings.seed,
-                                                       .max_bounces = round.surfaces,
-                                                       .sample_count = 1,
-                                                       .trail = walking.create(trail, round.surfaces * kTrailWords + 1)});
+    walking.trace(frame_.scene.rays(),
+                  WalkSceneParams{.lit = frame_.lit_scene(),
+                                  .view = frame_.view(),
+                                  .cache = cache_.read(walking),
+                                  .picture = {frame_.size().width, frame_.size().height},
+                                  .near = frame_.camera.near(),
+                                  .gloss_falloff = frame_.gloss_falloff(),
+                                  .first_walk = first_walk,
+                                  .row_length = round.walks / kWalkRows,
+                                  .seed = ~frame_.settings.seed,
+                                  .max_bounces = round.surfaces,
+                                  .sample_count = 1,
+                                  .trail = walking.create(trail, round.surfaces * kTrailWords + 1)});
     ImageId deposits;
     PassBuilder claiming = graph_.add_pass("cache");
     claiming.run(ClaimCellsParams{cache_.read(claiming), round.surfaces, claiming.read(trail),
-                                  claiming.create(deposits, round.surfaces * kDepositWords), claiming.scatter(claims_)});
+                                  claiming.create(deposits, round.surfaces * kDepositWords),
+                                  claiming.scatter(claims_)});
     PassBuilder adding = graph_.add_pass("cache");
-    adding.run(DepositLightParams{cache_.read(adding), round.surfaces, adding.read(deposits), adding.read_around(claims_),
-                                  adding.scatter(sums_)});
+    adding.run(DepositLightParams{cache_.read(adding), round.surfaces, adding.read(deposits),
+                                  adding.read_around(claims_), adding.scatter(sums_)});
   }
 
   [[nodiscard]] const LitCache& cache() const { return cache_; }
@@ -123,7 +127,7 @@ class CacheUpdate {
 
 LitCache update_cache(Graph& graph, const FrameContext& frame, Device& device, CacheMemory& spare) {
   const int walks = choose_walks(frame);
-  const Size slots{kSlotRow, int(knob("SLOTS", frame.history ? 1 : 2)) * kSlots / kSlotRow * std::min(walks, 2 * kMaxRealtimeWalks) / kMaxRealtimeWalks};
+  const Size slots{kSlotRow, kSlots / kSlotRow * std::clamp(walks / (2 * kWalks), 1, 4)};
   CacheMemory& memory = frame.history != nullptr ? frame.history->cache : spare;
   const bool is_new = memory.size != slots;
   if (is_new) {

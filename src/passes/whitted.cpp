@@ -32,9 +32,10 @@ ImageId trace_sample(Graph& graph, const FrameContext& frame, const Sample& samp
 }  // namespace
 
 Rendered render_whitted(Graph& graph, const FrameContext& frame) {
-  SumImages sums = frame.has_ground ? start_sums(graph, frame, frame.is_temporal(), false)
-                                    : SumImages{.radiance = fill(graph, 4, 0),
-                                                .guide = frame.is_temporal() ? fill(graph, kGuideChannels, 0) : ImageId{}};
+  SumImages sums = frame.has_ground
+                       ? start_sums(graph, frame, frame.is_temporal(), false)
+                       : SumImages{.radiance = fill(graph, 4, 0),
+                                   .guide = frame.is_temporal() ? fill(graph, kGuideChannels, 0) : ImageId{}};
   for (int index = 0; index < frame.samples; ++index) {
     const Sample sample = choose_sample(frame, index);
     ImageId clearness = trace_sample(graph, frame, sample, sums);

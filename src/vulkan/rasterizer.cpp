@@ -78,7 +78,8 @@ Rasterizer::Rasterizer(const Graph& graph, std::span<const Pass* const> passes, 
 
 class Rasterizer::Draw {
  public:
-  Draw(Rasterizer& owner, Encoder& encoder, const RasterParams& raster, ivec2 picture, std::span<const Binding> images, Region tallies)
+  Draw(Rasterizer& owner, Encoder& encoder, const RasterParams& raster, ivec2 picture, std::span<const Binding> images,
+       Region tallies)
       : owner_(owner),
         encoder_(encoder),
         raster_(raster),
@@ -162,7 +163,8 @@ class Rasterizer::Draw {
 
   // With no `groups`, the first field is the head of a queue that gives them.
   void launch(std::string_view shader, std::optional<ivec2> groups, std::initializer_list<Field> fields) {
-    Launch command{.shader = shader, .picture = picture_, .extent = groups.value_or(ivec2(0)), .indirect = {groups ? 0U : 1U}};
+    Launch command{
+        .shader = shader, .picture = picture_, .extent = groups.value_or(ivec2(0)), .indirect = {groups ? 0U : 1U}};
     DrawParams params = params_;
     for (const Field& field : fields) {
       if (field.handle != nullptr) params.*field.handle = command.bind(field.binding);
@@ -221,8 +223,8 @@ std::vector<std::string_view> Rasterizer::shaders_of(const RasterParams& params)
   return {"cull_clusters", "draw_clusters", "draw_large_triangles", "reduce_depth", "resolve_fragments"};
 }
 
-bool Rasterizer::draw(Encoder& encoder, const RasterParams& params, ivec2 picture, std::span<const Binding> images, int round,
-                      Region tallies) {
+bool Rasterizer::draw(Encoder& encoder, const RasterParams& params, ivec2 picture, std::span<const Binding> images,
+                      int round, Region tallies) {
   Draw draw(*this, encoder, params, picture, images, tallies);
   if (params.limit.binding != 0) return draw.peel(round);
   draw.draw_nearest();

@@ -26,7 +26,8 @@ class Rasterizer {
   static std::vector<std::string_view> shaders_of(const RasterParams& params);
 
   /// `images` are the pass's. Returns false, and writes nothing, once peeling has run out of layers.
-  bool draw(Encoder& encoder, const RasterParams& params, ivec2 picture, std::span<const Binding> images, int round, Region tallies);
+  bool draw(Encoder& encoder, const RasterParams& params, ivec2 picture, std::span<const Binding> images, int round,
+            Region tallies);
 
  private:
   class Draw;

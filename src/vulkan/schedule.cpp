@@ -75,14 +75,16 @@ class Scheduler {
       const uint64_t address = image.imported != nullptr
                                    ? address_of(*image.imported)
                                    : blocks_[plane / block_planes_].address + plane % block_planes_ * plane_bytes_;
-      bindings.push_back({{address, 4 * area_of(image.size) * image.channels}, use_of(use.access), use.slot, extent_of(image.size)});
+      bindings.push_back(
+          {{address, 4 * area_of(image.size) * image.channels}, use_of(use.access), use.slot, extent_of(image.size)});
     }
     return bindings;
   }
 
   bool run_pass(const Pass& pass, int round) {
     encoder_.begin_pass(pass.name);
-    Launch launch{.pass = &pass, .shader = shader_of(pass.work), .bindings = bindings_of(pass), .picture = extent_of(pass.size)};
+    Launch launch{
+        .pass = &pass, .shader = shader_of(pass.work), .bindings = bindings_of(pass), .picture = extent_of(pass.size)};
     return std::visit(
         [&]<class Params>(const Params& params) {
           if constexpr (std::is_same_v<Params, RasterParams>) {
@@ -103,8 +105,7 @@ class Scheduler {
     const uint64_t pixels = area_of(launch.pass->size);
     const Region rows = sink_.output(4 * pixels * params.channels, params.destination);
     launch.extent = divide_up(launch.picture, ivec2(kGroupWidth, kGroupHeight));
-    encoder_.launch(launch, InterleaveParams{params.source, params.channels, launch.bind({rows, Use::kWrite})},
-pixels);
+    encoder_.launch(launch, InterleaveParams{params.source, params.channels, launch.bind({rows, Use::kWrite})}, pixels);
   }
 
   template <class Params>

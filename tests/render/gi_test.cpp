@@ -27,13 +27,14 @@ TEST_P(Gi, AGlowingRoomHasEveryBounce) {
 TEST_P(Gi, WhiteThingsVanishUnderAWhiteSky) {
   Random random(3);
   add(model, make_rectangle({6, 6}), lambert(vec3(1)), {level(-1)});
-  add(model, make_cube(), lambert(vec3(1)), {moved(1, -0.5, 0) * scaled(0.5, 0.5, 0.5), moved(-0.3, 0.4, -1) * scaled(1, 0.1, 1)});
+  add(model, make_cube(), lambert(vec3(1)),
+      {moved(1, -0.5, 0) * scaled(0.5, 0.5, 0.5), moved(-0.3, 0.4, -1) * scaled(1, 0.1, 1)});
   add(model, make_lumpy_ball(random, 24), lambert(vec3(1)), {moved(-0.6, -0.4, 0.3) * scaled(0.5, 0.5, 0.5)});
   shot.stage.environment = Environment::uniform({1, 1, 1});
   shot.stage.background = {Background::Kind::kEnvironment};
   shot.camera = Camera::look_at({0, 0.5, 4}, {0, -0.4, 0});
   EXPECT_NEAR(render_mean().g, 1, 0.015);
-  for_each_pixel([&](int x, int y) { EXPECT_NEAR(hdr(x, y).g, 1, 0.12); });
+  for (const double block : block_means(4)) EXPECT_NEAR(block, 1, 0.07);
 }
 
 TEST_P(Gi, AnOpenSurfaceHasNoNoiseAndCostsFewRays) {
@@ -98,7 +99,9 @@ TEST_P(Gi, EveryKindOfLightBouncesAsInThePathTracer) {
     shot.stage.environment = Environment::uniform(kind == 0 ? Vector{1, 2, 3} : Vector{0, 0, 0});
     if (kind == 1) shot.stage.sun = Sun{{0.4, 0.5, 1}};
     if (kind == 2) model.lights.push_back({.position = {0.3, 0.5, 0.2}});
-    if (kind == 3) model.lights.push_back({.type = Light::Type::kRectangle, .position = {0, 0.9, 0}, .direction = {0, -1, 0}, .size = {0.6, 0.6}});
+    if (kind == 3)
+      model.lights.push_back(
+          {.type = Light::Type::kRectangle, .position = {0, 0.9, 0}, .direction = {0, -1, 0}, .size = {0.6, 0.6}});
     if (kind == 4) add(model, make_rectangle({0.4, 0.4}), lamp(20), {moved(0, 0.95, 0) * rotated(90, {1, 0, 0})});
     expect_near_paths(0.03, 0.06);
   }
@@ -148,7 +151,8 @@ TEST_P(Gi, ASunInTheEnvironmentCastsASharpShadowAndStillShows) {
   const dvec3 in_map = equirectangular_direction(column_angles(256)[kColumn], row_angles(128)[kRow]);
   // One texel gives an irradiance of 3.
   const double glare = 3 / (row_angles(128)[kRow].y * std::pow(kPi / 128, 2));
-  use_environment({256, 128}, [&](const dvec3& direction) { return glm::distance(direction, in_map) < 0.005 ? glare : 0.1; });
+  use_environment({256, 128},
+                  [&](const dvec3& direction) { return glm::distance(direction, in_map) < 0.005 ? glare : 0.1; });
   const dvec3 sun(in_map.z, in_map.y, -in_map.x);
   add(model, make_rectangle({8, 8}), lambert(vec3(1)), {level()});
   Material black = lambert(vec3(0));

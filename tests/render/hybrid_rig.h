@@ -28,7 +28,8 @@ class HybridTest : public TracedTest {
       wall.double_sided = true;
       add(model, make_rectangle({2, 2}), wall, {faces[face]});
     }
-    add(model, make_cube(), lambert(vec3(0.7)), {moved(-0.3, -0.6, -0.2) * rotated(25, {0, 1, 0}) * scaled(0.3, 0.4, 0.3)});
+    add(model, make_cube(), lambert(vec3(0.7)),
+        {moved(-0.3, -0.6, -0.2) * rotated(25, {0, 1, 0}) * scaled(0.3, 0.4, 0.3)});
     shot.camera = Camera::look_at({0, 0, 3.4}, {0, 0, 0});
   }
 
@@ -48,13 +49,15 @@ class HybridTest : public TracedTest {
     const dvec4 ours = render_mean();
     const std::vector<double> our_blocks = block_means();
     const Settings own = std::exchange(
-        shot.settings, {.pipeline = Settings::Pipeline::kPath, .samples = 128, .denoiser = Settings::Denoiser::kOff, .exposure = 0});
+        shot.settings,
+        {.pipeline = Settings::Pipeline::kPath, .samples = 128, .denoiser = Settings::Denoiser::kOff, .exposure = 0});
     const dvec4 truth = render_mean();
     shot.settings = own;
     for (int c = 0; c < 3; ++c) EXPECT_NEAR(ours[c], truth[c], max_mean_error * truth[c]) << "channel " << c;
     const std::vector<double> blocks = block_means();
     double error = 0;
-    for (size_t i = 0; i < blocks.size(); ++i) error += std::abs(our_blocks[i] - blocks[i]) / (blocks[i] + 0.02 * truth.g);
+    for (size_t i = 0; i < blocks.size(); ++i)
+      error += std::abs(our_blocks[i] - blocks[i]) / (blocks[i] + 0.02 * truth.g);
     EXPECT_LT(error / static_cast<double>(blocks.size()), max_block_error);
   }
 };

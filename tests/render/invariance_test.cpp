@@ -52,16 +52,28 @@ class Invariance : public DeviceTest {
     shot.camera.eye = to_vector(transform_point(change, to_glm(shot.camera.eye)));
   }
 
-  void expect_like(const Frame& original) {
-    const Difference difference = compare(original, render());
-    EXPECT_LT(difference.mean, 0.05);
-    EXPECT_LT(difference.share_visible, 5e-4);
+  /// Without bounced light, and with it.
+  std::array<Frame, 2> render_both() {
+    shot.settings.gi = Settings::Gi::kOff;
+    Frame direct = render();
+    shot.settings.gi = Settings::Gi::kTraced;
+    return {std::move(direct), render()};
+  }
+
+  // Rounding moves a few rays into other cells of the cache, which draws some of its noise afresh.
+  void expect_like(const std::array<Frame, 2>& originals) {
+    const std::array frames = render_both();
+    for (const size_t i : {0, 1}) {
+      const Difference difference = compare(originals.at(i), frames.at(i));
+      EXPECT_LT(difference.mean, i == 0 ? 0.05 : 0.15);
+      EXPECT_LT(difference.share_visible, 5e-4);
+    }
   }
 };
 TEST_ON_EACH_DEVICE(Invariance);
 
 TEST_P(Invariance, Scale) {
-  const Frame original = render();
+  const std::array original = render_both();
   transform(1e-3, dvec3(0));
   expect_like(original);
   transform(1e7, dvec3(0));
@@ -69,7 +81,7 @@ TEST_P(Invariance, Scale) {
 }
 
 TEST_P(Invariance, ScaleInTheVertices) {
-  const Frame original = render();
+  const std::array original = render_both();
   for (const double scale : {1e-3, 1e7}) {
     transform(scale, dvec3(0));
     for (Instance& instance : model.instances) instance.world_from_mesh *= scaled(1 / scale, 1 / scale, 1 / scale);
@@ -81,13 +93,13 @@ TEST_P(Invariance, ScaleInTheVertices) {
 }
 
 TEST_P(Invariance, SurveyCoordinates) {
-  const Frame original = render();
+  const std::array original = render_both();
   transform(1, {4.7e6, 300, -5.1e6});
   expect_like(original);
 }
 
 TEST_P(Invariance, Device) {
-  const Frame own = render();
+  const std::array own = render_both();
   renderer = Renderer("cpu", 2);
   expect_like(own);
 }

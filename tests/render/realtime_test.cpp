@@ -50,7 +50,8 @@ TEST_P(Realtime, AStillCameraDoesNotFlicker) {
   add_open_box();
   add(model, make_sphere(0.3, 32), {.roughness = 0.25F}, {moved(0.5, -0.7, 0.3)});
   add(model, make_rectangle({0.02, 2}), lambert(vec3(0.9)), {rotated(10, {0, 0, 1})});
-  model.lights.push_back({.type = Light::Type::kRectangle, .position = {0, 0.9, 0}, .direction = {0, -1, 0}, .size = {0.6, 0.6}});
+  model.lights.push_back(
+      {.type = Light::Type::kRectangle, .position = {0, 0.9, 0}, .direction = {0, -1, 0}, .size = {0.6, 0.6}});
   shot.stage.environment = Environment::uniform({0.1, 0.1, 0.1});
   const Scene scene = shared_scene();
   settle(scene, 48);
@@ -58,14 +59,17 @@ TEST_P(Realtime, AStillCameraDoesNotFlicker) {
     const Frame before = std::exchange(frame, renderer.render(scene, shot));
     EXPECT_LT(difference_from(before), 0.004);
     const double level = mean().g;
-    for_each_pixel([&](int x, int y) { EXPECT_NEAR(hdr(x, y).g, pixel<vec4>(before, Aov::kHdr, x, y).g, 0.1 * (level + hdr(x, y).g)); });
+    for_each_pixel([&](int x, int y) {
+      EXPECT_NEAR(hdr(x, y).g, pixel<vec4>(before, Aov::kHdr, x, y).g, 0.1 * (level + hdr(x, y).g));
+    });
   }
 }
 
 TEST_P(Realtime, AMovingObjectLeavesNoGhost) {
   // The floor's pattern spans the object's colours, so a clamp to the neighbours would let a ghost through.
   Material floor = lambert(vec3(1));
-  floor.base_color_texture = add_image(model, {32, 32}, [](int x, int y) { return Rgba8((x + y) % 2 == 0 ? 255 : 90); });
+  floor.base_color_texture =
+      add_image(model, {32, 32}, [](int x, int y) { return Rgba8((x + y) % 2 == 0 ? 255 : 90); });
   add(model, make_rectangle({2, 2}), floor, {moved(0, 0, -0.2)});
   add(model, make_cube(), lambert(vec3(0.9)), {moved(-0.7, 0, 0) * scaled(0.2, 0.4, 0.2)});
   slide_last_instance({1.4, 0, 0});
@@ -81,12 +85,14 @@ TEST_P(Realtime, AMovingObjectLeavesNoGhost) {
   const std::vector<double> ours = block_means(6);
   frame = still(scene);
   const std::vector<double> truth = block_means(6);
-  for (size_t i = 0; i < truth.size(); ++i) EXPECT_NEAR(ours[i], truth[i], 0.1 * truth[i] + 0.015) << i % 16 << ", " << i / 16;
+  for (size_t i = 0; i < truth.size(); ++i)
+    EXPECT_NEAR(ours[i], truth[i], 0.1 * truth[i] + 0.015) << i % 16 << ", " << i / 16;
 }
 
 TEST_P(Realtime, ATextureGoesWithItsSurface) {
   Material striped = unlit(vec4(1));
-  striped.base_color_texture = add_image(model, {16, 16}, [](int x, int y) { return Rgba8(glm::u8vec3(x * y * 97 % 256), 255); });
+  striped.base_color_texture =
+      add_image(model, {16, 16}, [](int x, int y) { return Rgba8(glm::u8vec3(x * y * 97 % 256), 255); });
   add(model, make_rectangle({4, 4}), striped);
   slide_last_instance({0.83, 0.31, 0});
   const Scene scene = shared_scene();
@@ -122,21 +128,26 @@ TEST_P(Realtime, NineTenthsOfALightGoingOutShowWithinTenFrames) {
 }
 
 TEST_P(Realtime, AReflectionStaysSharpUnderAMovingCamera) {
-  add(model, make_rectangle({8, 8}), {.roughness = 0.12F}, {level()});
+  add(model, make_rectangle({8, 8}), {}, {level()});
   add(model, make_rectangle({0.5, 4}), unlit(vec4(1)), {moved(-0.5, 2, -3), moved(0.7, 2, -3)});
   shot.size = {96, 96};
-  const Scene scene = shared_scene();
-  for (int step = 0; step <= 16; ++step) {
-    const double x = 0.06 * (step - 16);
-    shot.camera = Camera::look_at({x, 1, 2}, {x, 0, 0}, {0, 1, 0}, 30);
-    frame = renderer.render(scene, shot);
+  // The rougher one has rays only in every other frame.
+  for (const auto& [roughness, max_error] : {std::pair(0.12F, 0.16), std::pair(0.2F, 0.2)}) {
+    model.materials[0].roughness = roughness;
+    const Scene scene = shared_scene();
+    for (int step = 0; step <= 16; ++step) {
+      const double x = 0.06 * (step - 16);
+      shot.camera = Camera::look_at({x, 1, 2}, {x, 0, 0}, {0, 1, 0}, 30);
+      frame = renderer.render(scene, shot);
+    }
+    EXPECT_LT(difference_from(still(scene)), max_error) << roughness;
   }
-  EXPECT_LT(difference_from(still(scene)), 0.16);
 }
 
 TEST_P(Realtime, UpscalingGivesBackTheDetailOfEdgesAndTextures) {
   Material fine = unlit(vec4(1));
-  fine.base_color_texture = add_image(model, {64, 64}, [](int x, int y) { return Rgba8(glm::u8vec3((x / 2 + y / 3) % 2 * 255), 255); });
+  fine.base_color_texture =
+      add_image(model, {64, 64}, [](int x, int y) { return Rgba8(glm::u8vec3((x / 2 + y / 3) % 2 * 255), 255); });
   add(model, make_rectangle({1.5, 1.5}), fine, {rotated(20, {0, 0, 1})});
   shot.size = {97, 83};
   shot.aovs = {Aov::kHdr, Aov::kDepth};

@@ -37,7 +37,8 @@ TEST_P(Reflections, WhatAMirrorShowsHasItsShadowsAndItsBouncedLight) {
 TEST_P(Reflections, BouncesCountTheMirrorsInARow) {
   // Right, up, and into a lamp.
   add_slanted(mirror(vec3(0.8)));
-  add(model, make_rectangle({6, 6}), mirror(vec3(0.5)), {moved(6, 0, 0) * rotated(-45, {0, 0, 1}) * rotated(-90, {0, 1, 0})});
+  add(model, make_rectangle({6, 6}), mirror(vec3(0.5)),
+      {moved(6, 0, 0) * rotated(-45, {0, 0, 1}) * rotated(-90, {0, 1, 0})});
   add(model, make_rectangle({4, 4}), unlit(vec4(1)), {moved(6, 5, 0) * level()});
   shot.settings.gi = Settings::Gi::kOff;
   shot.settings.reflection_bounces = 1;
@@ -50,7 +51,8 @@ TEST_P(Reflections, GlossySurfacesOfEveryRoughnessAgreeWithThePathTracer) {
   for (const auto& [roughness, metallic] : {std::pair(0.1F, 1.0F), {0.3F, 1.0F}, {0.25F, 0.0F}, {0.6F, 1.0F}}) {
     SCOPED_TRACE(roughness);
     model = {};
-    add(model, make_rectangle({8, 8}), {.base_color = {vec3(metallic > 0 ? 0.9 : 0.1), 1}, .metallic = metallic, .roughness = roughness}, {level()});
+    add(model, make_rectangle({8, 8}),
+        {.base_color = {vec3(metallic > 0 ? 0.9 : 0.1), 1}, .metallic = metallic, .roughness = roughness}, {level()});
     add(model, make_rectangle({2, 2}), unlit({1, 0.8, 0.5, 1}), {moved(0, 1, -2)});
     shot.stage.environment = Environment::uniform({0.1, 0.1, 0.1});
     shot.camera = Camera::look_at({0, 1, 2}, {0, 0, 0}, {0, 1, 0}, 35);

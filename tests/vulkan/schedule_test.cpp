@@ -141,7 +141,8 @@ TEST(Schedule, EveryPipelineHasABarrierForEveryHazardAndNoOther) {
     shot.time = time;
     renderer.start(moving, shot);
   }
-  // Those that were not launched are the stages of rays, the tests' own, and the upload of what Open Image Denoise made.
+  // Those that were not launched are the stages of rays, the tests' own, and the upload of what Open Image Denoise
+  // made.
   std::vector<std::string_view> others;
   for (const auto& [name, words] : spirv_modules()) {
     if (!shaders.contains(name)) others.push_back(name);

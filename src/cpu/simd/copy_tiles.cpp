@@ -26,7 +26,8 @@ void stream_tile(const Tile& tile, const ImageView& from, const ImageView& to, i
   for (int channel = 0; channel < channels; ++channel) {
     for (int strip = 0; strip * kStripRows < tile.size.y; ++strip) {
       if (is_cached) {
-        std::memcpy(to.column(0, strip, channel), from.column(0, strip, channel), sizeof(uint32_t) * kTileSide * kStripRows);
+        std::memcpy(to.column(0, strip, channel), from.column(0, strip, channel),
+                    sizeof(uint32_t) * kTileSide * kStripRows);
         continue;
       }
       const int step = edges_only && strip > 0 && strip < kStrips - 1 ? kTileSide - 4 : 4;

@@ -20,7 +20,8 @@ SIMD_INLINE void change_records(Bool condition, Image table, Pixel at, Uint inde
   const Spilled<uint32_t> values[4] = {Spilled(value.x), Spilled(value.y), Spilled(value.z), Spilled(value.w)};
   for (uint32_t lanes = lane_bits(condition); lanes != 0;) {
     const int lane = pop_bit(lanes);
-    change(words + size_t{4} * indices[lane], uvec4(values[0][lane], values[1][lane], values[2][lane], values[3][lane]));
+    change(words + size_t{4} * indices[lane],
+           uvec4(values[0][lane], values[1][lane], values[2][lane], values[3][lane]));
   }
 }
 

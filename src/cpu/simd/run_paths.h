@@ -128,7 +128,8 @@ class Wavefront {
       count += std::popcount(lane_bits(lanes));
     }
     // A camera's pixel that wants no sample wants none of the others.
-    if ((count == 0 && From == Start::kFromCamera) || ++sample_ == params_.sample_count) std::tie(block_, sample_) = std::pair(block_ + 1, 0);
+    if ((count == 0 && From == Start::kFromCamera) || ++sample_ == params_.sample_count)
+      std::tie(block_, sample_) = std::pair(block_ + 1, 0);
     return count;
   }
 
@@ -149,14 +150,15 @@ class Wavefront {
     int count = 0;
     int end = 0;
     while (end < kBatchRays && has_samples_left()) {
-      const int started = start_block([&](int offset, int before, const State& state, const Ray& ray, Bool lanes) SIMD_LAMBDA {
-        const int first = end + offset;
-        current_->states.store(first, state);
-        current_->rays.store(first, ray);
-        current_->lights.store(first, Vec3(0.0F));
-        store_ray(ray, first, batch_, batch_hits_);
-        store_compressed(memory_.order + count + before, lane_index() + first, lanes);
-      });
+      const int started =
+          start_block([&](int offset, int before, const State& state, const Ray& ray, Bool lanes) SIMD_LAMBDA {
+            const int first = end + offset;
+            current_->states.store(first, state);
+            current_->rays.store(first, ray);
+            current_->lights.store(first, Vec3(0.0F));
+            store_ray(ray, first, batch_, batch_hits_);
+            store_compressed(memory_.order + count + before, lane_index() + first, lanes);
+          });
       count += started;
       end += started > 0 ? kBlockPixels : 0;
     }
@@ -323,12 +325,11 @@ class Wavefront {
   HitBatch batch_hits_;
 };
 
-
-#define RUN_PATH_KERNEL(kernel, Params, State, from)                                                                    \
-  void run(const Params& params, const Tile& tile, Worker& worker) {                                          \
-    Wavefront<Params, State, Start::from, kernel##_begin, kernel##_group, kernel##_step, kernel##_connect, kernel##_pass>( \
-        params, tile, worker)                                                                                 \
-        .run();                                                                                               \
+#define RUN_PATH_KERNEL(kernel, Params, State, from)                                                       \
+  void run(const Params& params, const Tile& tile, Worker& worker) {                                       \
+    Wavefront<Params, State, Start::from, kernel##_begin, kernel##_group, kernel##_step, kernel##_connect, \
+              kernel##_pass>(params, tile, worker)                                                         \
+        .run();                                                                                            \
   }
 
 SIMD_END

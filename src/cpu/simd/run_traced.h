@@ -44,16 +44,15 @@ SIMD_INLINE void run_batch(const Params& params, const RayOptions& options, cons
   }
 }
 
-
-#define RUN_TRACED_KERNEL(kernel, Params, State, query, coherence)                                         \
-  void run(const Params& params, const Tile& tile, Worker& worker) {                                   \
-    const RayOptions options = ray_options(Query::query, Coherence::coherence);                        \
-    constexpr int kSide = batch_side(Coherence::coherence); \
-    for (int y = 0; y < tile.size.y; y += kSide) {                                                \
-      for (int x = 0; x < tile.size.x; x += kSide) {                                              \
+#define RUN_TRACED_KERNEL(kernel, Params, State, query, coherence)                                            \
+  void run(const Params& params, const Tile& tile, Worker& worker) {                                          \
+    const RayOptions options = ray_options(Query::query, Coherence::coherence);                               \
+    constexpr int kSide = batch_side(Coherence::coherence);                                                   \
+    for (int y = 0; y < tile.size.y; y += kSide) {                                                            \
+      for (int x = 0; x < tile.size.x; x += kSide) {                                                          \
         run_batch<kSide, State, kernel##_begin, kernel##_step>(params, options, tile, {x, y}, worker.tracer); \
-      }                                                                                                \
-    }                                                                                                  \
+      }                                                                                                       \
+    }                                                                                                         \
   }
 
 SIMD_END

@@ -24,8 +24,8 @@ SIMD_INLINE Window window_at(Image image, Pixel at, Int x, Int y) {
   Window window{x, y, false, true, {}, {}};
   for (int i = 0; i < kRegisters; ++i) {
     const ivec2 corner(native::GetLane(register_of(x.v, i)), native::GetLane(register_of(y.v, i)));
-    window.is_compact &= corner.x >= 2 && corner.y >= 2 && corner.x <= size.x - kColumns - 2 &&
-                         corner.y <= size.y - kStripRows - 2;
+    window.is_compact &=
+        corner.x >= 2 && corner.y >= 2 && corner.x <= size.x - kColumns - 2 && corner.y <= size.y - kStripRows - 2;
     window.corners[i] = corner - at.tile->origin;
   }
   const auto from_corner = [&](Int value) SIMD_LAMBDA {
@@ -54,7 +54,9 @@ SIMD_INLINE Tap tap_of(Image image, Pixel at, const Window& window, int dx, int 
   const ImageView& view = at.tile->images[image.binding];
   Tap tap{window.is_single, window.is_compact, {}, {}, {}};
   if (window.is_single) {
-    const ivec2 pixel = glm::clamp(ivec2(hn::GetLane(window.x.v) + dx, hn::GetLane(window.y.v) + dy), ivec2(0), view.size - 1) - at.tile->origin;
+    const ivec2 pixel =
+        glm::clamp(ivec2(hn::GetLane(window.x.v) + dx, hn::GetLane(window.y.v) + dy), ivec2(0), view.size - 1) -
+        at.tile->origin;
     tap.blocks[0] = view.pixel(pixel.x, pixel.y, 0) - view.base;
     return tap;
   }
@@ -63,7 +65,8 @@ SIMD_INLINE Tap tap_of(Image image, Pixel at, const Window& window, int dx, int 
     return tap;
   }
   for (int i = 0; i < kRegisters; ++i)
-    tap.blocks[i] = ((window.corners[i].y + dy) >> 2) * view.strip_stride + ptrdiff_t{window.corners[i].x + dx} * kStripRows;
+    tap.blocks[i] =
+        ((window.corners[i].y + dy) >> 2) * view.strip_stride + ptrdiff_t{window.corners[i].x + dx} * kStripRows;
   // The block's rows are the last of one strip and the first of the next, and each keeps its place in its strip.
   const Int first_row = from_registers(
       [&](int i) SIMD_LAMBDA { return native::Set(native::ScalableTag<int32_t>(), (window.corners[i].y + dy) & 3); });

@@ -20,7 +20,7 @@ struct LitScene {
 // A hash table of the cells of space that rays meet. A record holds a cell's key (0: none), the radiance that its
 // surfaces send out, what a white one would reflect of all but the direct lights, and the weight of its samples.
 struct SurfaceCache {
-  vec3 centre;     // cells are laid out from the scene's, in shares of its size
+  vec3 centre;  // cells are laid out from the scene's, in shares of its size
   float per_unit;
   vec3 eye;
   float size_at_eye;  // of a cell
@@ -28,22 +28,22 @@ struct SurfaceCache {
   float min_size;
   float max_size;
   float min_growth;  // holds even beyond max_size, for a floor that runs to the horizon
-  float cell_angle;  // far along a ray, cells are larger: they look this wide from its origin
-  float coarseness;  // of the cells that stand in for missing ones
   uint slot_mask;
   Image records;  // optional
 };
 
+// Each level's cells are larger, and stand in for missing ones of the level before.
+const int kCacheLevels = 3;
+
 // What a walk notes at each of its surfaces. Light is what a white surface would reflect, under a shared exponent.
-const int kTrailFine = 0;  // the two cells' keys; 0 if the walk ended before
-const int kTrailCoarse = 1;
-const int kTrailAlbedo = 2;
-const int kTrailEmission = 3;
-const int kTrailDirect = 4;
-const int kTrailGlow = 5;   // from a sampled emissive surface
-const int kTrailFound = 6;  // by the ray that leaves, apart from the next surface's own light
-const int kTrailTint = 7;   // what glass on that ray lets through
-const int kTrailWords = 8;
+const int kTrailKeys = 0;  // for each level; 0 if the walk ended before
+const int kTrailAlbedo = kCacheLevels;
+const int kTrailEmission = kCacheLevels + 1;
+const int kTrailDirect = kCacheLevels + 2;
+const int kTrailGlow = kCacheLevels + 3;   // from a sampled emissive surface
+const int kTrailFound = kCacheLevels + 4;  // by the ray that leaves, apart from the next surface's own light
+const int kTrailTint = kCacheLevels + 5;   // what glass on that ray lets through
+const int kTrailWords = kCacheLevels + 6;
 // After them comes one more word: 1 if the last ray met a surface that has no cell.
 
 struct WalkSceneParams {
@@ -72,10 +72,10 @@ struct ClaimCellsParams {
   SurfaceCache cache;
   int surface_count;
   Image trail;
-  Image deposits;  // for each surface: two keys and the two kinds of light
+  Image deposits;  // for each surface: its keys and the two kinds of light
   Image claims;
 };
-const int kDepositWords = 4;
+const int kDepositWords = kCacheLevels + 2;
 
 struct DepositLightParams {
   SurfaceCache cache;
@@ -88,6 +88,7 @@ struct DepositLightParams {
 struct SettleCacheParams {
   int row_length;
   float kept;  // of the weight of earlier samples
+  float min_weight;
   uint seed;
   uint clears;
   Image records;
@@ -96,7 +97,8 @@ struct SettleCacheParams {
 };
 
 // A probe is a pixel of a small picture. It has the G-buffer's last four channels, with a depth of 0 where empty.
-const int kProbeSurfaceChannels = 4;
+const int kProbeRoughness = 4;  // then that of its glossy lobe
+const int kProbeSurfaceChannels = 5;
 
 struct PlaceProbesParams {
   SceneData scene;
@@ -122,10 +124,8 @@ const int kMeanSquare = 13;
 const int kMeanLuminance = 14;
 const int kMeanRecent = 15;  // the luminance of the last few frames
 const int kMeanContact = 16;
-const int kMeanUnknown = 17;  // the share of rays that met a surface with no cell
-const int kMeanChannels = 18;
+const int kMeanChannels = 17;
 
-const float kProbeRoughness = 0.5f;
 const float kRecentFrames = 3.0f;
 
 // What each of a round's rays weighs, and where they aim.
@@ -181,9 +181,9 @@ struct TraceContactParams {
 struct FilterProbesParams {
   View view;
   int spacing;
-  float sharpness;  // how strongly a difference in light, measured by its noise, keeps neighbours apart
-  float tolerance;  // off the plane, in widths of a probe
-  float per_turn;   // 1 over what the cosine between normals may lack
+  float sharpness;   // how strongly a difference in light, measured by its noise, keeps neighbours apart
+  float tolerance;   // off the plane, in widths of a probe
+  float per_turn;    // 1 over what the cosine between normals may lack
   float per_enough;  // 1 over the rays that leave a probe with no need of unlike neighbours
   Image surfaces;
   Image means;
@@ -192,7 +192,7 @@ struct FilterProbesParams {
 
 struct ResolveProbesParams {
   View view;
-  float recent_count;  // of rays in kMeanRecent; 0 if it is not kept
+  float recent_count;   // of rays in kMeanRecent; 0 if it is not kept
   float contact_doubt;  // in rays
   Image surfaces;
   Image means;
@@ -224,7 +224,7 @@ struct TraceReflectionsParams {
   float gloss_falloff;
   float footprint_scale;
   int max_bounces;
-  int branches;     // 2 if there may be refraction
+  int branches;  // 2 if there may be refraction
   Rota rota;
   float level_dither;
   int sample_bits;
@@ -252,7 +252,8 @@ struct PackReflectionsParams {
   Image glossy;
 };
 
-// Light from the scene and the sky's share, as history.h packs them, then the luminance's variance.
+// Light from the scene and the sky's share, as store_kept packs them; then the luminance's variance, whose lower half
+// holds 1 over the distance.
 const int kReflectedVariance = 3;
 const int kReflectedChannels = 4;
 
@@ -262,8 +263,6 @@ struct AccumulateReflectionsParams {
   float max_frames;
   float haste;  // how soon earlier frames that disagree are dropped
   Rota rota;
-  float blur_share;
-  uint padding;
   Image glossy;
   Image motion;  // this and the next are optional
   Image earlier;
@@ -273,8 +272,6 @@ struct AccumulateReflectionsParams {
 struct FilterReflectionsParams {
   View view;
   int spacing;
-  float blur_share;  // of the lobe's own width
-  float sharpness;
   Image glossy;
   Image reflected;
   Image filtered;  // one of these two

@@ -20,7 +20,7 @@ struct PackNoisyParams {
 struct DenoiseParams {
   View view;
   Projection previous;
-  float max_change;  // of visibility: a few times its sampling error, so that more samples converge to no change
+  float max_change;    // of visibility: a few times its sampling error, so that more samples converge to no change
   float per_penumbra;  // 1 over the width, in pixels, from which a shadow's edge is filtered in full
   uint padding;
   Image guide;
@@ -38,7 +38,7 @@ const int kKeptChannels = 3;  // see store_kept
 struct TemporalAaParams {
   View view;
   Projection previous;
-  vec2 scale;        // of the frame's pixels in one of the picture's
+  vec2 scale;  // of the frame's pixels in one of the picture's
   vec2 per_scale;
   vec2 first_pixel;  // the centre of pixel (0, 0), from the picture's
   float max_weight;  // of the earlier samples
