@@ -30,7 +30,6 @@ GOLDENS = {
 }
 PURE_GAMMA = {"blender-cycles", "stellar"}  # encoded by a power of 1/2.2, not by sRGB's curve
 REFUSALS = {3, 6}  # the exit statuses for a bad input and for a stated limit
-DEFORMATION_WARNINGS = ("skins are ignored", "morph weights are ignored")
 BACKDROP = (110, 110, 110, 255)
 PAGE, COLUMNS = 1600, 4
 CELL = PAGE // COLUMNS - 4
@@ -67,8 +66,6 @@ def render(options: Options, scenario: Json, pipeline: str) -> tuple[Image.Image
             raise
         raise UnsupportedError(str(error).rpartition(f"{Path(model).name}: ")[2]) from error
     warnings = [message.partition("warning: ")[2] for message in messages if "warning: " in message]
-    if deformations := [warning for warning in warnings if warning.startswith(DEFORMATION_WARNINGS)]:
-        raise UnsupportedError("; ".join(deformations))
     return Image.open(out).convert("RGBA").resize(scenario["goldenSize"], Image.Resampling.LANCZOS), warnings
 
 

@@ -89,8 +89,9 @@ std::string text_device(const DeviceInfo& d, size_t /*index*/) {
   if (!d.uuid.empty())
     add(fmt::format("{}, {} MB, {}, UUID {}", name_of(d.kind), d.memory_bytes >> 20, d.driver, d.uuid));
   add(!d.obstacle.empty() ? "cannot be used: " + d.obstacle
-      : d.traces_rays     ? "renders everything"
-                          : "traces no rays: renders labels, and the hybrid pipeline with shadows=off and ao=off");
+      : d.traces_rays
+          ? "renders everything"
+          : "traces no rays: renders labels, and the hybrid pipeline with shadows, gi, reflections and ao all off");
   return text;
 }
 

@@ -95,7 +95,7 @@ LARGE_KERNEL void read_surface(IN(SceneData) scene, float level_dither, IN(Hit) 
   Vec3 to_c = Vec3(placed.corners.c.first) - a;
   Vec3 local = a + to_b * weights.x + to_c * weights.y;
   Vec3 front = front_normal(placed);
-  Bool is_exact = has_flag(placed.flags, kPartSphere | kPartPlane);
+  Bool is_exact = has_flag(placed.flags, scene.exact_shapes);
   if (any_lane(is_exact)) meet_exact_shape(placed, weights, local, front);
   // A sliver that the tracer met may have no normal here.
   front = select(dot(front, front) > 0.5f, front, -gaze.direction);

@@ -6,8 +6,14 @@
 
 KERNELS_BEGIN
 
-// What is near does not only block light, but gives some back.
-const float kContactFloor = 0.3f;
+// What is near does not only block light, but gives this share back. Under the sky, the probe has seen how bright the
+// two are; indoors it is a guess.
+KERNEL Float contact_floor(IN(ResolveProbesParams) p, Pixel at) {
+  Float sky = saturate(load(p.filtered, at, kMeanSkySeen));
+  Float bounced = luminance(load3(p.filtered, at, kMeanBounced));
+  Float from_sky = load(p.filtered, at, kMeanLuminance) - bounced;
+  return mix(0.3f, clamp(bounced * sky / max((1.0f - sky) * from_sky, kTiny), 0.1f, 1.0f), saturate(4.0f * sky));
+}
 
 // How much more open the probe is than the surfaces that its light was averaged over. It keeps the mean.
 KERNEL Float contact_factor(IN(ResolveProbesParams) p, Pixel at, Float depth, IN(Vec3) normal) {
@@ -29,7 +35,8 @@ KERNEL Float contact_factor(IN(ResolveProbesParams) p, Pixel at, Float depth, IN
   Float wide = load(p.filtered, at, kMeanContact);
   // With few rays it would be more noise than detail.
   Float narrow = (open + wide * p.contact_doubt) / (total + p.contact_doubt);
-  return mix(kContactFloor, 1.0f, narrow) / mix(kContactFloor, 1.0f, wide);
+  Float least = contact_floor(p, at);
+  return mix(least, 1.0f, narrow) / mix(least, 1.0f, wide);
 }
 
 // The share of its history that a probe keeps: little, if the last few frames differ from it by more than their noise.

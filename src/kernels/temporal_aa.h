@@ -25,8 +25,8 @@ struct Samples {
 };
 
 KERNEL Float sample_at(Image image, Pixel at, int channel, IN(Samples) samples, int dx, int dy) {
-  if (samples.are_near) return load_near(image, at, channel, dx, dy);
-  return load(image, at, channel, tap_of(image, at, samples.window, dx, dy));
+  return samples.are_near ? load_near(image, at, channel, dx, dy)
+                          : load(image, at, channel, tap_of(image, at, samples.window, dx, dy));
 }
 
 KERNEL Vec3 sample3_at(Image image, Pixel at, IN(Samples) samples, int dx, int dy) {
@@ -135,6 +135,9 @@ KERNEL void blend_frames(IN(TemporalAaParams) p, Pixel at, bool are_near) {
       level = upscales ? between.y : level * 0.2f;
       Float jitter = (upscales ? 0.3f : 0.18f) * (high.y - low.y) + 0.03f * level;
       kept *= bell(square(square((level - before.level) / max(jitter, kTiny))));
+      // The ground's shadow is all in alpha.
+      Float stray = (before.color.w - between.w) / (0.3f * (high.w - low.w) + 0.01f);
+      if (upscales) kept *= select(low.w < high.w, bell(square(square(stray))), 1.0f);
     }
   }
 

@@ -19,11 +19,14 @@ struct TracedGloss {
 
 KERNEL TracedGloss traced_gloss(IN(Bsdf) b, float falloff) {
   TracedGloss t = TracedGloss(traced_share(b.gloss.surface.roughness, falloff), 0.0f, Vec3(0.0f), b.refraction_albedo);
-  t.reflected = b.gloss.albedo * t.gloss_share;
   if (has_lobe(b.lobes, kLobeCoat)) {
     t.coat_share = traced_share(b.coat.surface.roughness, falloff);
-    t.reflected += b.coat.albedo * t.coat_share;
+    t.reflected = b.coat.albedo * t.coat_share;
+    // One filter cannot serve both, so a much rougher base is left to the probes.
+    Float gap = b.gloss.surface.roughness - b.coat.surface.roughness;
+    t.gloss_share *= select(b.coat.albedo.x > 0.0f, saturate(3.0f - 20.0f * gap), 1.0f);
   }
+  t.reflected += b.gloss.albedo * t.gloss_share;
   return t;
 }
 

@@ -153,18 +153,19 @@ void Emitters::add_surfaces(const SceneResources& scene, std::vector<uvec4>& tex
     const Material& material = scene.pose().materials()[part.material];
     const dmat4& m = geometry.instances[part.instance].render_from_mesh;
     const Range triangles = geometry.shapes[geometry.part_shapes[index]].triangles;
-    const bool is_exact = (part.flags & (kPartSphere | kPartPlane)) != 0;
+    const uint32_t shape = part.flags & scene.data().exact_shapes;
+    const bool is_exact = shape != 0;
     if (material.unlit || material.emission == vec3(0) || (part.flags & kPartHiddenFromRays) != 0 ||
         !geometry.instances[part.instance].is_visible ||
         emitters_.size() + (is_exact ? 1 : triangles.count) > kMaxEmitters ||
-        ((part.flags & kPartSphere) != 0 && !keeps_spheres_round(m))) {
+        (shape == kPartSphere && !keeps_spheres_round(m))) {
       continue;
     }
     part_emitters_[index] = {emitters_.size(), triangles.first, 0, 0};
     const vec3 radiance = scene.materials().materials[part.material].emission;
     const bool is_mirrored = (part.flags & kPartMirrored) != 0;
     const uint32_t flags = kEmitterIsHittable | (material.double_sided ? kEmitterTwoSided : 0);
-    if ((part.flags & kPartSphere) != 0) {
+    if (shape == kPartSphere) {
       emitters_.push_back(
           {{vec3(m[3]), word(flags | kEmitterSphere)}, {0, 0, 0, glm::length(m[0])}, {}, {radiance, 0}});
     } else if (is_exact) {

@@ -139,6 +139,7 @@ void SceneResources::require_geometry(std::optional<BvhOptions> bvh, ThreadPool&
   }
   placed.bvh = std::move(tree);
   placed.bvh_options = *bvh;
+  data_.exact_shapes = bvh->has_exact_shapes ? kPartSphere | kPartPlane : 0;
 }
 
 void SceneResources::require_materials(MaterialDetail detail, ThreadPool& pool) {

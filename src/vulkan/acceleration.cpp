@@ -416,7 +416,7 @@ std::unique_ptr<Resource> make_acceleration(Context& context, const Geometry& ge
   if (!info.traces_rays) {
     fail(ErrorKind::kNoDevice,
          "{} ({}) lacks VK_KHR_ray_tracing_pipeline, so it renders only labels, and the hybrid pipeline with "
-         "shadows=off and ao=off",
+         "shadows, gi, reflections and ao all off",
          info.name, info.description);
   }
   if (geometry.parts.size() > kMaxParts)

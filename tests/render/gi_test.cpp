@@ -107,6 +107,18 @@ TEST_P(Gi, EveryKindOfLightBouncesAsInThePathTracer) {
   }
 }
 
+// Its rays meet their triangles, where those of the other pipelines meet the shapes.
+TEST_P(Gi, ExactShapesBounceAndGlowLikeAnyOthers) {
+  Primitive floor = make_rectangle({2, 2});
+  floor.exact = ExactShape::kPlane;
+  add(model, floor, lambert(vec3(0.6)), {level(-0.5) * scaled(9, 9, 9)});
+  add(model, exact_sphere(), lamp(10), {moved(0.6, 0, 0) * scaled(0.2, 0.2, 0.2)});
+  add(model, exact_sphere(), mirror(), {moved(-0.4, 0, 0) * scaled(0.5, 0.5, 0.5)});
+  shot.stage.environment = Environment::uniform({0.2, 0.2, 0.2});
+  shot.camera = Camera::look_at({0, 1.5, 2.5}, {0, -0.2, 0});
+  expect_near_paths(0.04, 0.06);
+}
+
 TEST_P(Gi, NothingDependsOnTheScenesScaleOrPlace) {
   shot.stage.sun = Sun{{0.4, 0.5, 1}};
   add_open_box();

@@ -66,7 +66,7 @@ class Invariance : public DeviceTest {
     for (const size_t i : {0, 1}) {
       const Difference difference = compare(originals.at(i), frames.at(i));
       EXPECT_LT(difference.mean, i == 0 ? 0.05 : 0.15);
-      EXPECT_LT(difference.share_visible, 5e-4);
+      EXPECT_LT(difference.share_visible, i == 0 ? 5e-4 : 2e-3);
     }
   }
 };

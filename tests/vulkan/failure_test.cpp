@@ -133,6 +133,8 @@ TEST_P(Driver, WithoutRaysItRastersAndRefusesTheRest) {
   DeviceRenderer renderer(pool, make_vulkan_device(pool, std::make_shared<Gpu>(rayless)));
   EXPECT_THAT([&] { renderer.start(scene, shot); }, throws(ErrorKind::kNoDevice, "lacks VK_KHR_ray_tracing_pipeline"));
   shot.settings.shadows = Settings::Shadows::kOff;
+  shot.settings.gi = Settings::Gi::kOff;
+  shot.settings.reflections = Settings::Reflections::kOff;
   shot.settings.ao = Settings::Ao::kOff;
   EXPECT_TRUE(same_bytes(renderer.start(scene, shot).finish(), Renderer(GetParam()).render(scene, shot)));
 }

@@ -162,7 +162,7 @@ struct SceneData {
   // If 0, any-hit queries are stopped by glass, but only dimmed by what may be a pane. Else they go straight through
   // all glass, for want of caustics.
   uint has_clear_shadows;
-  uint padding;
+  uint exact_shapes;  // the flags of the parts whose hits are on the shape itself
 };
 
 // Rows that take a point of an instance to the picture: (x / w, y / w) in pixels from its centre, y down, and the
