@@ -26,6 +26,7 @@ struct Ambient {
   Vec3 diffuse;
   Vec3 glossy;
   Vec3 fetched;  // what the glosses' other shares would add
+  Vec3 behind;   // the part of `glossy` that came through the surface
 };
 
 LARGE_KERNEL Ambient add_ambient_lobes(Ambient sum, EnvironmentData environment, Bsdf b, Float coat_share) {
@@ -38,8 +39,10 @@ LARGE_KERNEL Ambient add_ambient_lobes(Ambient sum, EnvironmentData environment,
     sum.diffuse += b.sheen_albedo *
                    environment_glossy(environment, mirrored(b.to_eye, b.normal), mix(0.5f, 1.0f, b.sheen_roughness));
   }
-  if (has_lobe(b.lobes, kLobeDiffuseTransmission))
-    sum.glossy += b.back_diffuse * environment_diffuse(environment, -b.normal);
+  if (has_lobe(b.lobes, kLobeDiffuseTransmission)) {
+    sum.behind = b.back_diffuse * environment_diffuse(environment, -b.normal);
+    sum.glossy += sum.behind;
+  }
   return sum;
 }
 
@@ -48,7 +51,7 @@ KERNEL Ambient ambient_light(IN(EnvironmentData) environment, IN(Bsdf) b, Float 
   Vec3 glossy =
       b.gloss.albedo * glossy_radiance(environment, b.gloss.surface, has_lobe(b.lobes, kLobeAnisotropy), b.to_eye);
   Ambient sum = Ambient(b.diffuse * environment_diffuse(environment, b.normal), glossy * gloss_share,
-                        glossy * (1.0f - gloss_share));
+                        glossy * (1.0f - gloss_share), Vec3(0.0f));
   if (b.lobes != 0u) sum = add_ambient_lobes(sum, environment, b, coat_share);
   return sum;
 }

@@ -21,12 +21,20 @@ KERNEL void filter_reflections(IN(FilterReflectionsParams) p, Pixel at) {
   Float sky_level = luminance(sky) / max(luminance(weight), kTiny);
   Float level = luminance(own) + light.w * sky_level;
 
-  Bool is_noisy = is_glossy && variance > square(0.004f * level);
+  // A pixel whose own rays all agree may just have missed what those round it found.
+  Float noise = variance;
+  for (int tap = 1; tap < 9; tap += 2) {
+    int dx = (tap % 3 - 1) * p.spacing;
+    int dy = (tap / 3 - 1) * p.spacing;
+    Bool counts = is_inside(at, dx, dy) && load_bits_near(p.reflected, at, 0, dx, dy) != 0u;
+    noise = max(noise, select(counts, load_near(p.reflected, at, kReflectedVariance, dx, dy), 0.0f));
+  }
+  Bool is_noisy = is_glossy && noise > square(0.004f * level);
   if (any_lane(is_noisy)) {
     GlossyGuide guide = glossy_guide(p.glossy, p.view, at, 2.0f + float(p.spacing), 0.02f);
     Float blur = blur_radius(p.view, guide, unpack_pair(load_bits(p.glossy, at, kGlossyRays)).x);
     Float step_squared = square(float(p.spacing) / max(blur, 0.01f));
-    Float own_variance = variance;
+    Float own_variance = mix(variance, noise, 0.5f);
     Float total = 1.0f;
     for (int tap = 0; tap < 9; ++tap) {
       int dx = (tap % 3 - 1) * p.spacing;

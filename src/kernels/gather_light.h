@@ -30,8 +30,22 @@ KERNEL Float gloss_over_diffuse(IN(GatherLightParams) p, Pixel at, IN(Vec3) norm
   return value * kPiF / ((albedo.x + albedo.y) * max(dot(normal, direction), 0.02f));
 }
 
-KERNEL void start_bounce(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) state) {
+// Light comes through a leaf or a lampshade from behind, so some of its rays start there.
+KERNEL Bool starts_behind(IN(GatherLightParams) p, Pixel at, int index) {
+  Float back_share = load(p.surfaces, at, kProbeBackShare);
+  if (!any_lane(back_share > 0.0f)) return every_lane(false);
+  return probe_pair(p.sampling, at, index, uint(2 + kMaxVeils)).x < back_share;
+}
+
+KERNEL Footing ray_footing(IN(GatherLightParams) p, Pixel at, int index) {
   Footing footing = probe_footing(p.surfaces, p.view, at);
+  Bool is_behind = starts_behind(p, at, index);
+  if (any_lane(is_behind)) turn_over(footing, is_behind);
+  return footing;
+}
+
+KERNEL void start_bounce(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) state) {
+  Footing footing = ray_footing(p, at, state.index);
   Vec2 u = probe_pair(p.sampling, at, state.index, 0u);
   // The mean of a cone's directions is 1 less half its height; that of the cosine's own is 2/3.
   Float focus = load(p.round, at, kRoundFocus);
@@ -45,7 +59,8 @@ KERNEL void start_bounce(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) sta
   Float cone = select(is_aimed || dot(direction, aim) > 1.0f - height, (0.5f / kPiF) / height, 0.0f);
   Bool is_traced = wants_rays(p.round, at) && facing > 0.0f;
   state.weight = select(is_traced, facing / mix(facing, cone, aimed_share), 0.0f);
-  state.gloss = select(is_traced, gloss_over_diffuse(p, at, footing.smooth_normal, direction), 0.0f);
+  state.gloss = select(is_traced && !starts_behind(p, at, state.index),
+                       gloss_over_diffuse(p, at, footing.smooth_normal, direction), 0.0f);
   direction = above_face(footing, direction);
   state.way = Connection(Ray(leave_surface(footing, direction, every_lane(false)),
                              select(is_traced, direction, Vec3(1.0f)), select(is_traced, kEndless, 0.0f)),
@@ -110,7 +125,7 @@ LARGE_KERNEL Vec3 meet_special(IN(GatherLightParams) p, Pixel at, INOUT(Gatherin
 
 // Returns whether any ray goes on.
 KERNEL bool follow_bounce(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) state, IN(Hit) hit) {
-  Footing footing = probe_footing(p.surfaces, p.view, at);
+  Footing footing = ray_footing(p, at, state.index);
   Bool travels = state.way.ray.max_distance > 0.0f;
   Bool is_hit = travels && hit.part != kNoId;
   add_sky(p, at, state, footing.smooth_normal, travels && !is_hit);
@@ -136,12 +151,13 @@ KERNEL bool follow_bounce(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) st
 }
 
 KERNEL void start_shadow(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) state) {
-  Footing footing = probe_footing(p.surfaces, p.view, at);
+  Footing footing = ray_footing(p, at, state.index);
   Vec2 u = probe_pair(p.sampling, at, state.index, 1u);
   state.way = connect_to_glow(p.lit, footing, u, hash(as_bits(u.y)), wants_rays(p.round, at));
   Bool is_traced = state.way.ray.max_distance > 0.0f;
   state.way.ray.direction = select(is_traced, state.way.ray.direction, Vec3(1.0f));
-  state.gloss = select(is_traced, gloss_over_diffuse(p, at, footing.smooth_normal, state.way.ray.direction), 0.0f);
+  state.gloss = select(is_traced && !starts_behind(p, at, state.index),
+                       gloss_over_diffuse(p, at, footing.smooth_normal, state.way.ray.direction), 0.0f);
   state.is_shadow = true;
 }
 

@@ -40,7 +40,11 @@ KERNEL bool place_probes_step(IN(PlaceProbesParams) p, Pixel at, INOUT(ProbeSear
   IN(Footing) footing = surface.footing;
   Bool is_culled = is_unseen(surface, every_lane(true));
   Bool is_clear = surface.opacity < 0.5f;
+  Float back_share = 0.0f;
   if (any_lane(surface.has_lobes)) {
+    Float through = unpack_unorm(surface.lobes.words[kWordTransmissions], 16, 16);
+    Float back = through * mean(unpack_albedo(surface.lobes.words[kWordDiffuseTint]));
+    back_share = back / max(back + (1.0f - through) * mean(surface.finish.base_color), kTiny);
     Float transmission = unpack_unorm(surface.lobes.words[kWordTransmissions], 0, 16);
     is_clear = is_clear || transmission * (1.0f - surface.finish.metallic) > 0.5f;
   }
@@ -54,6 +58,7 @@ KERNEL bool place_probes_step(IN(PlaceProbesParams) p, Pixel at, INOUT(ProbeSear
   store_bits_if(takes, p.surfaces, at, kGuideNormal, pack_direction(footing.smooth_normal));
   store_bits_if(takes, p.surfaces, at, kGBufferFaceNormal - kGBufferDepth, pack_direction(footing.face_normal));
   store_bits_if(takes, p.surfaces, at, kGBufferClearance - kGBufferDepth, pack_pair(rounding, footing.facet_depth));
+  store_if(takes, p.surfaces, at, kProbeBackShare, back_share);
   store_if(takes, p.surfaces, at, kProbeRoughness, max(surface.finish.roughness, kMinProbeRoughness));
   if (bound(p.visibility)) {
     store_bits_if(takes, p.visibility, at, kVisiblePart, hit.part);

@@ -100,8 +100,8 @@ KERNEL Ambient surrounded(IN(Ambient) open, IN(Bsdf) b, IN(TracedGloss) traced, 
     matte += b.sheen_albedo + b.back_diffuse;
     glossy += b.coat.albedo;
   }
-  return Ambient(max(open.diffuse * near.sky + matte * near.bounced, 0.0f),
-                 max(open.glossy * lobe.w + glossy * Vec3(lobe), 0.0f), open.fetched);
+  return Ambient(max((open.diffuse + open.behind) * near.sky + matte * near.bounced, 0.0f),
+                 max((open.glossy - open.behind) * lobe.w + glossy * Vec3(lobe), 0.0f), open.fetched, open.behind);
 }
 
 // Returns the light that does not go through the denoiser.
@@ -164,8 +164,8 @@ KERNEL void shade_with(IN(ShadeParams) p, Pixel at, IN(Lobes) lobes, bool has_gl
   if (bound(p.surroundings) && any_lane(model >= kShadingLit)) {
     near = load_surroundings(p.surroundings, at);
     Ambient lit = surrounded(open, bsdf, traced, near, footing.smooth_normal);
-    open =
-        Ambient(select(is_ground, open.diffuse, lit.diffuse), select(is_ground, open.glossy, lit.glossy), open.fetched);
+    open = Ambient(select(is_ground, open.diffuse, lit.diffuse), select(is_ground, open.glossy, lit.glossy),
+                   open.fetched, open.behind);
     finish.occlusion = 1.0f;
   }
   Vec3 glossy = select(receiver, open.glossy * tint * finish.occlusion, Vec3(0.0f));

@@ -4,6 +4,7 @@
 
 #include "kernels/packing.h"
 #include "kernels/params/indirect.h"
+#include "kernels/plane.h"
 #include "kernels/sequence.h"
 
 KERNELS_BEGIN
@@ -92,10 +93,11 @@ KERNEL Vec4 cached_ambient(IN(SurfaceCache) cache, Pixel at, IN(Arrival) a, IN(V
   Arrival moved = a;
   moved.point += around(a.normal, Vec3(u.x - 0.5f, u.y - 0.5f, 0.0f)) * (3.0f * cell_size(cache, a.point));
   Cell wide = find_cell(cache, at, cell_key(cache, a, 2));
+  Vec4 known = mix(Vec4(unpack_radiance(select(wide.is_found, wide.ambient, 0u)), 0.0f), Vec4(Vec3(0.0f), 1.0f),
+                   bell(0.1f * wide.weight * wide.weight));
   Cell narrow = find_cell(cache, at, cell_key(cache, moved, 1));
-  return mix(select(wide.is_found, Vec4(unpack_radiance(wide.ambient), 0.0f), Vec4(Vec3(0.0f), 1.0f)),
-             Vec4(unpack_radiance(select(narrow.is_found, narrow.ambient, 0u)), 0.0f),
-             narrow.weight / (narrow.weight + 8.0f));
+  return mix(known, Vec4(unpack_radiance(select(narrow.is_found, narrow.ambient, 0u)), 0.0f),
+             square(narrow.weight) / (square(narrow.weight) + 64.0f));
 }
 
 KERNELS_END

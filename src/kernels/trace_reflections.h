@@ -61,13 +61,6 @@ KERNEL Bool trace_reflections_begin(IN(TraceReflectionsParams) p, Pixel at, int 
     for (int channel = 0; channel < kEchoChannels; ++channel) store(p.echo, at, channel, 0.0f);
   }
   Float roughness = unpack_unorm(load_bits(p.gbuffer, at, kGBufferMaterial), 0, 8);
-  if (bound(p.surroundings)) {
-    // The probes' wider lobe has met nothing, so neither would this one.
-    Surroundings near = load_surroundings(p.surroundings, at);
-    lanes = lanes && !(roughness > 0.15f && min(near.sky + 0.05f, near.gloss_sky) > 0.985f &&
-                       load_shading_model(p.gbuffer, at) == kShadingLit);
-    if (!any_lane(lanes)) return lanes;
-  }
   if (p.rota.turn >= 0) {
     lanes = lanes && (has_turn(p.rota, at, roughness) || needs_every_ray(p, at));
     if (!any_lane(lanes)) return lanes;
@@ -131,13 +124,13 @@ KERNEL Vec3 ambient_at_hit(IN(TraceReflectionsParams) p, Pixel at, IN(Echo) echo
   Vec4 cached = cached_ambient(p.cache, at, arrival, echo_pair(echo, kPairOpacity));
   Vec3 ambient = Vec3(cached);
   if (any_lane(lanes && cached.w > 0.0f)) {
-    // Glass has no cells, nor has what no walk has reached. For want of better, they are lit as the pixel is.
+    // Glass has no cells, so it is lit as the pixel is. What no walk has reached is far off, and gets only the sky.
     Vec2 own = sample_position(p.view, Int(echo.pixel & 0xFFFFu), Int(echo.pixel >> 16)) * p.probes.scale;
     Tap tap = tap_of(p.probes.light, at, bracket_at(p.probes.light, at, own - p.probes.view.first_sample + 0.5f).window,
                      0, 0);
-    ambient +=
-        max(sky * load(p.probes.light, at, kProbeSky, tap) + load3(p.probes.light, at, kProbeBounced, tap), 0.0f) *
-        cached.w;
+    Vec3 bounced =
+        select(has_flag(surface.flags, kPartGlass), load3(p.probes.light, at, kProbeBounced, tap), Vec3(0.0f));
+    ambient += max(sky * load(p.probes.light, at, kProbeSky, tap) + bounced, 0.0f) * cached.w;
   }
   return mix(ambient, shown, trust);
 }

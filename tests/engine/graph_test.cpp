@@ -41,6 +41,24 @@ TEST(Graphs, DropWhatNothingReadsAndSplitWhereNeighboursAreRead) {
   EXPECT_EQ(plan.frame_planes, 2);
 }
 
+TEST(Graphs, SplitWhereTheSizeChangesAndRoundAScatter) {
+  Graph graph({8, 8});
+  ImageId small;
+  PassBuilder first = graph.add_pass("small");
+  first.run(FillParams{first.create(small, 1)});
+  graph.set_size({16, 16});
+  EXPECT_THROW(graph.add_pass("no pixel of its own").read(small), Error);
+
+  ImageId large;
+  PassBuilder second = graph.add_pass("large");
+  second.read_around(small);
+  second.run(FillParams{second.create(large, 4)});
+  PassBuilder third = graph.add_pass("scatter");
+  third.run(FillParams{third.scatter(large)});
+  graph.read_back(large, nullptr);
+  EXPECT_EQ(make_plan(graph).stages.size(), 4);
+}
+
 TEST(Graphs, ALongChainReusesItsMemory) {
   Graph graph({8, 8});
   ImageId image;

@@ -34,7 +34,8 @@ TEST_P(Gi, WhiteThingsVanishUnderAWhiteSky) {
   shot.stage.background = {Background::Kind::kEnvironment};
   shot.camera = Camera::look_at({0, 0.5, 4}, {0, -0.4, 0});
   EXPECT_NEAR(render_mean().g, 1, 0.015);
-  for (const double block : block_means(4)) EXPECT_NEAR(block, 1, 0.07);
+  // In a crease, light that loses nothing bounces more often than the cache's two rounds follow it.
+  for (const double block : block_means(4)) EXPECT_NEAR(block, 1, 0.12);
 }
 
 TEST_P(Gi, AnOpenSurfaceHasNoNoiseAndCostsFewRays) {
@@ -105,6 +106,15 @@ TEST_P(Gi, EveryKindOfLightBouncesAsInThePathTracer) {
     if (kind == 4) add(model, make_rectangle({0.4, 0.4}), lamp(20), {moved(0, 0.95, 0) * rotated(90, {1, 0, 0})});
     expect_near_paths(0.03, 0.06);
   }
+}
+
+TEST_P(Gi, ALampshadeGlowsWithTheBulbInsideIt) {
+  Material shade = lambert(vec3(0.9));
+  shade.diffuse_transmission.weight = 0.7F;
+  shade.double_sided = true;
+  add(model, make_sphere(0.9, 32), shade);
+  add(model, make_sphere(0.2, 12), lamp(30));
+  expect_near_paths(0.06, 0.08);
 }
 
 // Its rays meet their triangles, where those of the other pipelines meet the shapes.

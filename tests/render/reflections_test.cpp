@@ -60,6 +60,25 @@ TEST_P(Reflections, GlossySurfacesOfEveryRoughnessAgreeWithThePathTracer) {
   }
 }
 
+// The probes' wide lobe hardly sees them.
+TEST_P(Reflections, SmallThingsUnderAnOpenSkyShowInAGlossyFloor) {
+  add(model, make_rectangle({20, 20}), {.roughness = 0.18F}, {level()});
+  add(model, make_sphere(0.12, 12), unlit({0, 0, 0, 1}), {moved(-0.5, 1.5, -3), moved(0.6, 1.2, -3)});
+  shot.stage.environment = Environment::uniform({1, 1, 1});
+  shot.camera = Camera::look_at({0, 1, 2}, {0, 0, 0}, {0, 1, 0}, 25);
+  render();
+  EXPECT_LT(std::ranges::min(block_means(4)), 0.92);
+}
+
+TEST_P(Reflections, AMirrorDoesNotLendItsLightToTheFarDarkFloorThatItShows) {
+  add(model, make_rectangle({4000, 4000}), lambert(vec3(0.8)), {level()});
+  add(model, make_rectangle({3, 3}), mirror(), {moved(0, 1.5, 0)});
+  model.lights.push_back({.intensity = vec3(20), .position = {0, 1, 1}});
+  shot.camera = Camera::look_at({2, 1, 4}, {0, 0.99, 0}, {0, 1, 0}, 0.2);
+  shot.settings.lamp_radius = 0;
+  EXPECT_LT(render_mean().g, 0.01);
+}
+
 TEST_P(Reflections, TheRoughnessLimitAndTheSampleCountChooseTheRays) {
   add_slanted({.roughness = 0.3F});
   shot.settings.gi = Settings::Gi::kOff;

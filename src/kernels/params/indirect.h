@@ -98,7 +98,8 @@ struct SettleCacheParams {
 
 // A probe is a pixel of a small picture. It has the G-buffer's last four channels, with a depth of 0 where empty.
 const int kProbeRoughness = 4;  // then that of its glossy lobe
-const int kProbeSurfaceChannels = 5;
+const int kProbeBackShare = 5;  // of its rays, that leave from the far side
+const int kProbeSurfaceChannels = 6;
 
 struct PlaceProbesParams {
   SceneData scene;
