@@ -50,7 +50,8 @@ function(add_spirv_library target)
 endfunction()
 
 # Kernels pass whole structs by value. Unoptimised, that leaves drivers with seconds of work, and copies in memory.
-add_spirv_library(svetlo_spirv -O)
+set(SVETLO_SPIRV_FLAGS -O CACHE STRING "What glslc gets for the shaders that run")
+add_spirv_library(svetlo_spirv ${SVETLO_SPIRV_FLAGS})
 if(SVETLO_TESTS)
   # Optimising strips the names that the test of layouts reads.
   add_spirv_library(named_spirv)

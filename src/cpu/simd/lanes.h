@@ -210,7 +210,7 @@ SIMD_INLINE uint32_t first_lane(Uint value) { return hn::GetLane(value.v); }
 
 /// The value in the first lane where `condition` holds; there must be one.
 SIMD_INLINE uint32_t first_lane(Uint value, Bool condition) {
-  return Spilled(value)[std::countr_zero(lane_bits(condition))];
+  return Spilled(value)[std::countr_zero(lane_bits(condition)) % kLanes];
 }
 
 SIMD_END
