@@ -52,11 +52,13 @@ class Invariance : public DeviceTest {
     shot.camera.eye = to_vector(transform_point(change, to_glm(shot.camera.eye)));
   }
 
-  /// Without bounced light, and with it.
+  /// Without bounced light and reflections, and with them.
   std::array<Frame, 2> render_both() {
     shot.settings.gi = Settings::Gi::kOff;
+    shot.settings.reflections = Settings::Reflections::kOff;
     Frame direct = render();
     shot.settings.gi = Settings::Gi::kTraced;
+    shot.settings.reflections = Settings::Reflections::kTraced;
     return {std::move(direct), render()};
   }
 
