@@ -89,7 +89,7 @@ KERNEL void add_sky(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) state, I
   Float share = ray_share(p, at, kRoundWeight);
   Vec3 whole = environment_diffuse(p.lit.environment, normal);
   Float per_whole = 1.0f / max(luminance(whole), 1e-30f);
-  Vec3 sky = sky_for_bounce(p.lit.environment, state.way.ray.direction) * state.weight;
+  Vec3 sky = environment_level(p.lit.environment, kProbeSkyLevel, state.way.ray.direction) * state.weight;
   Vec3 seen = select(escapes, sky * state.way.light, Vec3(0.0f));
   Float seen_share = luminance(seen) * per_whole;
   add3(p.means, at, kMeanBounced, select(escapes, (seen - whole * seen_share) * share, Vec3(0.0f)));

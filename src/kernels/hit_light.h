@@ -13,10 +13,10 @@ const float kBounceSpread = 0.025f;
 
 const uint kPartVeils = kPartBlended | kPartGlass | kPartHiddenFromRays;
 
-// Slightly blurred, which costs a wide lobe nothing and takes the edge off small lamps.
-KERNEL Vec3 sky_for_bounce(IN(EnvironmentData) environment, IN(Vec3) direction) {
-  return environment_level(environment, 1, direction);
-}
+// The environment's levels that diffuse rays read. Blur costs a wide lobe little, and takes the edge off small lamps. A
+// cell has far fewer rays than a probe, and one that found a lamp would light up all that is near it.
+const int kProbeSkyLevel = 2;
+const int kWalkSkyLevel = 5;
 
 // The share of a ray that goes on, if all glass is taken to be flat.
 KERNEL Vec3 clear_share(IN(Surface) surface, IN(Bsdf) bsdf) {

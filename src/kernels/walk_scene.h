@@ -82,7 +82,8 @@ KERNEL Bool walk_scene_step(IN(WalkSceneParams) p, Pixel at, INOUT(Walk) walk, I
   Bool is_hit = lanes && group != kNoId;
   Bool escapes = lanes && !is_hit && noted > 0;
   Vec3 found = Vec3(0.0f);
-  if (any_lane(escapes)) found = select(escapes, sky_for_bounce(p.lit.environment, ray.direction), found);
+  if (any_lane(escapes))
+    found = select(escapes, environment_level(p.lit.environment, kWalkSkyLevel, ray.direction), found);
   note(p, at, walk, escapes, noted - 1, kTrailFound, pack_radiance(found));
   note(p, at, walk, escapes, noted - 1, kTrailTint, pack_radiance(walk.tint));
   if (!any_lane(is_hit)) return is_hit;
