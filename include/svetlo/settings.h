@@ -27,7 +27,7 @@ struct Settings {
   std::optional<double> lamp_radius;
   Gi gi = Gi::kTraced;
   Reflections reflections = Reflections::kTraced;
-  double max_roughness = 0.4;
+  std::optional<double> max_roughness;
   int reflection_bounces = 3;
   std::optional<int> reflection_samples;
   Ao ao = Ao::kTraced;

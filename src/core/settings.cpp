@@ -79,7 +79,8 @@ const std::vector<Entry>& entries() {
              "reflections and refraction; off: the environment alone is reflected, and glass bends nothing")
           .only_in({kHybrid}),
       number("reflections.max_roughness", &S::max_roughness, 0.01, 1.0,
-             "rougher surfaces get no reflection rays, and reflect the light that gi has gathered")
+             "rougher surfaces get no reflection rays, and reflect the light that gi has gathered; auto: 0.6, or 0.4 "
+             "in realtime")
           .only_in({kHybrid}),
       number("reflections.bounces", &S::reflection_bounces, 1, 16, "most reflections in a row").only_in({kHybrid}),
       number("reflections.samples", &S::reflection_samples, 1, 256,

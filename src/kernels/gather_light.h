@@ -22,12 +22,16 @@ struct Gathering {
   Vec3 aim;
 };
 
+// Fresnel's term turns a dielectric's lobe well towards the horizon.
 KERNEL Float gloss_over_diffuse(IN(GatherLightParams) p, Pixel at, IN(Vec3) normal, IN(Vec3) direction) {
   Vec3 to_eye = -roughly_normalize(field_at(p.view.direction, sample_position(p.view, at)));
-  Microfacets m = make_microfacets(normal, load(p.surfaces, at, kProbeRoughness), to_eye);
+  Vec2 gloss = unpack_pair(load_bits(p.surfaces, at, kProbeGloss));
+  Microfacets m = make_microfacets(normal, gloss.x, to_eye);
   Vec2 albedo = gloss_albedo(p.lit.tables, m);
-  Float value = glint(m, false, to_eye, direction, roughly_normalize(to_eye + direction), 0.0f).value;
-  return value * kPiF / ((albedo.x + albedo.y) * max(dot(normal, direction), 0.02f));
+  Vec3 halfway = roughly_normalize(to_eye + direction);
+  Float value = glint(m, false, to_eye, direction, halfway, 0.0f).value *
+                mix(gloss.y, 1.0f, schlick_weight(dot(to_eye, halfway)));
+  return value * kPiF / (max(albedo.x * gloss.y + albedo.y, 1e-3f) * max(dot(normal, direction), 0.02f));
 }
 
 // Light comes through a leaf or a lampshade from behind, so some of its rays start there.
@@ -50,7 +54,7 @@ KERNEL void start_bounce(IN(GatherLightParams) p, Pixel at, INOUT(Gathering) sta
   // The mean of a cone's directions is 1 less half its height; that of the cosine's own is 2/3.
   Float focus = load(p.round, at, kRoundFocus);
   Float height = clamp(2.5f * (1.0f - focus), 0.01f, 1.0f);
-  Float aimed_share = saturate(focus * 8.0f - 5.8f) * (p.lit.glow.has_tree != 0u ? 0.25f : 0.6f);
+  Float aimed_share = saturate(focus * 8.0f - 5.8f) * (p.lit.glow.has_tree != 0u ? 0.25f : 0.45f);
   Vec3 aim = normalize(unpack_direction(load_bits(p.round, at, kRoundAim)) + 1e-6f);
   Bool is_aimed = choose_second(u.x, 1.0f - aimed_share);
   Vec3 direction = normalize(around(select(is_aimed, aim, normalize(footing.smooth_normal)),
@@ -116,7 +120,8 @@ LARGE_KERNEL Vec3 meet_special(IN(GatherLightParams) p, Pixel at, INOUT(Gatherin
     Vec3 clear = clear_share(surface, unbending_bsdf(p.lit, surface, direction));
     Float pass_odds = select(is_veil, mean(clear), 0.0f);
     passes = probe_pair(p.sampling, at, state.index, uint(2 + state.veils)).x < pass_odds;
-    state.way.light = select(passes, state.way.light * clear / pass_odds, state.way.light);
+    state.way.light =
+        select(passes, state.way.light * clear * left_after(p.lit, surface, hit, passes) / pass_odds, state.way.light);
     state.way.ray.origin = select(passes, just_beyond(surface.footing), state.way.ray.origin);
     surface.emission *= surface.opacity / max(1.0f - pass_odds, 1e-3f);
   }

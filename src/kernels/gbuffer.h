@@ -61,6 +61,17 @@ KERNEL Vec3 above_face(IN(Footing) footing, IN(Vec3) direction) {
   return direction - footing.face_normal * (2.0f * min(dot(direction, footing.face_normal), 0.0f));
 }
 
+// A shading normal can send the mirror ray into its own triangle, which would draw a black rim. This bends it until
+// the ray just clears (Keller et al., "The Iray Light Transport Simulation and Rendering System", appendix A.3).
+KERNEL Vec3 mirroring_normal(IN(Vec3) normal, IN(Vec3) face, IN(Vec3) to_eye) {
+  Vec3 reflection = mirrored(to_eye, normal);
+  Float lack = min(0.5f * dot(to_eye, face), 0.02f) - dot(reflection, face);
+  Bool faces_away = dot(normal, to_eye) < 0.0f;
+  if (!any_lane(lack > 0.0f || faces_away)) return normal;
+  Vec3 bent = safe_normalize(to_eye + safe_normalize(reflection + face * lack));
+  return select(lack > 0.0f || faces_away, select(dot(bent, face) > 0.0f, bent, face), normal);
+}
+
 // Moves the footing of these lanes to the surface's far side.
 KERNEL void turn_over(INOUT(Footing) footing, Bool lanes) {
   Float side = select(lanes, -1.0f, 1.0f);

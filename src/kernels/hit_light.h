@@ -24,11 +24,22 @@ KERNEL Vec3 clear_share(IN(Surface) surface, IN(Bsdf) bsdf) {
   return (bsdf.straight + bsdf.refraction_albedo) * opacity + (1.0f - opacity);
 }
 
+// What a solid has left of a ray that now comes out of it.
+KERNEL Vec3 left_after(IN(LitScene) lit, IN(Surface) surface, IN(Hit) hit, Bool lanes) {
+  return absorb(lit.scene, select(lanes, medium_before(surface, Uint(kNoId)), kNoId), hit.distance);
+}
+
 // Such a ray meets both sides of a solid as it would from the air.
 KERNEL Bsdf unbending_bsdf(IN(LitScene) lit, IN(Surface) surface, IN(Vec3) direction) {
   Surface outside = surface;
   outside.is_back = every_lane(false);
   return bsdf_of(outside, -direction, 0.0f, lit.tables, false);
+}
+
+KERNEL Uint material_of(IN(LitScene) lit, IN(Hit) hit, Bool lanes) {
+  Bool is_hit = lanes && hit.part != kNoId;
+  if (!any_lane(is_hit)) return kNoId;
+  return select(is_hit, FETCH_MEMBER(lit.scene.parts, select(is_hit, hit.part, 0u), material), kNoId);
 }
 
 KERNEL Connection no_connection() {

@@ -141,17 +141,6 @@ LARGE_KERNEL void read_surface(IN(SceneData) scene, float level_dither, IN(Hit) 
   surface.finish.normal = safe_normalize(mapped_normal_at(facet, spot, smooth_normal, bump));
 }
 
-// A shading normal can send the mirror ray into its own triangle, which would draw a black rim. This bends it until
-// the ray just clears (Keller et al., "The Iray Light Transport Simulation and Rendering System", appendix A.3).
-KERNEL Vec3 mirroring_normal(IN(Vec3) normal, IN(Vec3) face, IN(Vec3) to_eye) {
-  Vec3 reflection = mirrored(to_eye, normal);
-  Float lack = min(0.5f * dot(to_eye, face), 0.02f) - dot(reflection, face);
-  Bool faces_away = dot(normal, to_eye) < 0.0f;
-  if (!any_lane(lack > 0.0f || faces_away)) return normal;
-  Vec3 bent = safe_normalize(to_eye + safe_normalize(reflection + face * lack));
-  return select(lack > 0.0f || faces_away, select(dot(bent, face) > 0.0f, bent, face), normal);
-}
-
 // A floor on the roughness leaves panes as they are, since shadow rays do not know of it.
 LARGE_KERNEL Bsdf bsdf_of(IN(Surface) surface, IN(Vec3) to_eye, Float min_roughness, IN(AlbedoTables) tables,
                           bool has_mirrors) {

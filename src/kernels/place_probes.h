@@ -59,7 +59,9 @@ KERNEL bool place_probes_step(IN(PlaceProbesParams) p, Pixel at, INOUT(ProbeSear
   store_bits_if(takes, p.surfaces, at, kGBufferFaceNormal - kGBufferDepth, pack_direction(footing.face_normal));
   store_bits_if(takes, p.surfaces, at, kGBufferClearance - kGBufferDepth, pack_pair(rounding, footing.facet_depth));
   store_if(takes, p.surfaces, at, kProbeBackShare, back_share);
-  store_if(takes, p.surfaces, at, kProbeRoughness, max(surface.finish.roughness, kMinProbeRoughness));
+  Float head_on = mix(kDielectricReflectance, mean(surface.finish.base_color), surface.finish.metallic);
+  store_bits_if(takes, p.surfaces, at, kProbeGloss,
+                pack_pair(max(surface.finish.roughness, kMinProbeRoughness), head_on));
   if (bound(p.visibility)) {
     store_bits_if(takes, p.visibility, at, kVisiblePart, hit.part);
     store_bits_if(takes, p.visibility, at, kVisibleTriangle, hit.triangle);

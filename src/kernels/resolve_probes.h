@@ -12,7 +12,7 @@ KERNEL Float contact_floor(IN(ResolveProbesParams) p, Pixel at) {
   Float sky = saturate(load(p.filtered, at, kMeanSkySeen));
   Float bounced = luminance(load3(p.filtered, at, kMeanBounced));
   Float from_sky = load(p.filtered, at, kMeanLuminance) - bounced;
-  return mix(0.3f, clamp(bounced * sky / max((1.0f - sky) * from_sky, kTiny), 0.1f, 1.0f), saturate(4.0f * sky));
+  return mix(0.15f, clamp(bounced * sky / max((1.0f - sky) * from_sky, kTiny), 0.1f, 1.0f), saturate(4.0f * sky));
 }
 
 // How much more open the probe is than the surfaces that its light was averaged over. It keeps the mean.

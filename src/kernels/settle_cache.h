@@ -26,21 +26,24 @@ KERNEL void settle_cache(IN(SettleCacheParams) p, Pixel at) {
     UVec4 record = fetch_record(p.records, at, slot);
     UVec4 claim = fetch_record(p.claims, at, slot);
     is_claimed = is_slot && claim.x != 0u;
-    Float old_weight = as_float(record.w) * p.kept;
-    UVec4 next = UVec4(record.x, record.y, record.z, as_bits(old_weight));
+    Vec2 old_weights = unpack_pair(record.w) * p.kept;
+    Vec2 weights = old_weights;
+    UVec4 next = record;
     if (any_lane(is_claimed)) {
       Uint first = select(is_claimed, slot << 1, 0u);
       UVec4 radiance = fetch_record(p.sums, at, first);
-      Float weight = old_weight + select(is_claimed, Float(Int(radiance.w)), 0.0f);
+      UVec4 ambient = fetch_record(p.sums, at, first + 1u);
+      weights +=
+          select(is_claimed, Vec2(Float(Int(radiance.w)) * (1.0f / kWeightScale), Float(Int(ambient.w))), Vec2(0.0f));
       Float dither = to_fraction(hash(slot + p.seed));
-      Uint ambient = blend_into(record.z, old_weight, fetch_record(p.sums, at, first + 1u), claim.z, weight, dither);
-      next = UVec4(select(is_claimed, claim.x, record.x),
-                   select(is_claimed, blend_into(record.y, old_weight, radiance, claim.y, weight, dither), record.y),
-                   select(is_claimed, ambient, record.z), as_bits(weight));
+      next = UVec4(
+          select(is_claimed, claim.x, record.x),
+          select(is_claimed, blend_into(record.y, old_weights.x, radiance, claim.y, weights.x, dither), record.y),
+          select(is_claimed, blend_into(record.z, old_weights.y, ambient, claim.z, weights.y, dither), record.z), 0u);
     }
-    Bool lives = as_float(next.w) > p.min_weight;
+    Bool lives = weights.y > p.min_weight;
     store_record(is_claimed || (is_slot && record.x != 0u), p.records, at, slot,
-                 UVec4(select(lives, next.x, 0u), next.y, next.z, select(lives, next.w, 0u)));
+                 UVec4(select(lives, next.x, 0u), next.y, next.z, select(lives, pack_pair(weights.x, weights.y), 0u)));
   }
   if (!any_lane(is_claimed)) return;
   store_record(is_claimed, p.claims, at, slot, nothing);

@@ -91,16 +91,19 @@ KERNEL Vec4 pass_through_glass(IN(ShadeParams) p, Pixel at, IN(Bsdf) bsdf, IN(Lo
 // In place of the bare environment. The probes have seen what an occlusion texture stands for.
 KERNEL Ambient surrounded(IN(Ambient) open, IN(Bsdf) b, IN(TracedGloss) traced, IN(Surroundings) near,
                           IN(Vec3) smooth_normal) {
-  // A bump that faces away from the eye mirrors its own surface, and not what is above it.
-  Float above = square(saturate(1.0f + 2.0f * dot(mirrored(b.to_eye, b.normal), smooth_normal)));
-  Vec4 lobe = glossy_surroundings(near) * mix(saturate(mean(b.diffuse + b.gloss.albedo)), 1.0f, above);
+  // A bump sees some of its own surface, the more so in the gloss if it faces away from the eye.
+  Float own_albedo = saturate(mean(b.diffuse + b.gloss.albedo));
+  Float above = saturate(dot(b.normal, smooth_normal) + 0.01f);
+  Float gloss_above = above * square(saturate(1.0f + 2.0f * dot(mirrored(b.to_eye, b.normal), smooth_normal)));
+  Vec4 lobe = glossy_surroundings(near) * mix(own_albedo, 1.0f, gloss_above);
   Vec3 matte = b.diffuse;
   Vec3 glossy = b.gloss.albedo - traced.reflected;
   if (b.lobes != 0u) {
     matte += b.sheen_albedo + b.back_diffuse;
     glossy += b.coat.albedo;
   }
-  return Ambient(max((open.diffuse + open.behind) * near.sky + matte * near.bounced, 0.0f),
+  Vec3 diffuse = (open.diffuse + open.behind) * near.sky + matte * near.bounced;
+  return Ambient(max(diffuse * mix(own_albedo, 1.0f, above), 0.0f),
                  max((open.glossy - open.behind) * lobe.w + glossy * Vec3(lobe), 0.0f), open.fetched, open.behind);
 }
 
@@ -134,8 +137,9 @@ KERNEL void shade_with(IN(ShadeParams) p, Pixel at, IN(Lobes) lobes, bool has_gl
   Bool receiver = receives_light(model);
   Finish finish = load_finish(p.gbuffer, at);
   Footing footing = load_footing(p.gbuffer, p.view, at);
-  Bsdf bsdf = make_bsdf(finish, lobes, -roughly_normalize(field_at(p.view.direction, sample_position(p.view, at))),
-                        p.tables, false);
+  Vec3 to_eye = -roughly_normalize(field_at(p.view.direction, sample_position(p.view, at)));
+  finish.gloss_normal = mirroring_normal(finish.normal, footing.face_normal, to_eye);
+  Bsdf bsdf = make_bsdf(finish, lobes, to_eye, p.tables, false);
 
   Float weight = select(covered, p.weight, 0.0f);
   if (bound(p.clearness)) {

@@ -70,7 +70,7 @@ KERNEL Cell find_cell(IN(SurfaceCache) cache, Pixel at, Uint key) {
   Bool takes_first = is_first || (!is_found && first.x == 0u);
   return Cell(select(takes_first, slot, slot ^ 1u), is_found, first.x == 0u || second.x == 0u,
               select(is_first, first.y, second.y), select(is_first, first.z, second.z),
-              select(is_found, as_float(select(is_first, first.w, second.w)), 0.0f));
+              select(is_found, unpack_pair(select(is_first, first.w, second.w)).y, 0.0f));
 }
 
 // What a surface sends back along a ray, without sampled emission. Where no walk has been, it is 0 and w

@@ -46,7 +46,7 @@ KERNEL Surroundings read_probes(IN(ProbeGrid) grid, Pixel at, IN(Vec2) position,
   }
   Float scale = 1.0f / sum.likeness;
   // A bump that leans towards the light is brighter. An open sky's own lookup has done that already.
-  lean = clamp(lean * scale * (0.7f * kMaxTilt), -0.8f, 0.8f);
+  lean = clamp(lean * scale * kMaxTilt, -0.8f, 0.8f);
   Float sky = sum.sky * scale;
   return Surroundings(sky * (1.0f + lean * (1.0f - sky)), sum.bounced * (scale * (1.0f + lean)), sum.gloss_sky * scale,
                       sum.gloss_bounced * scale, sum.likeness);

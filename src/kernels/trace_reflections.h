@@ -93,9 +93,7 @@ KERNEL Bool trace_reflections_begin(IN(TraceReflectionsParams) p, Pixel at, int 
 }
 
 KERNEL Uint trace_reflections_group(IN(TraceReflectionsParams) p, IN(Echo) echo, IN(Hit) hit, Bool lanes) {
-  Bool is_hit = lanes && !has_flag(echo.flags, kEchoEnded) && hit.part != kNoId;
-  if (!any_lane(is_hit)) return kNoId;
-  return select(is_hit, FETCH_MEMBER(p.lit.scene.parts, select(is_hit, hit.part, 0u), material), kNoId);
+  return material_of(p.lit, hit, lanes && !has_flag(echo.flags, kEchoEnded));
 }
 
 KERNEL Vec2 echo_pair(IN(Echo) echo, uint pair) {

@@ -16,6 +16,7 @@ const uint kWalkBegun = 0x10u;       // it is no longer a camera ray
 const uint kWalkSoughtGlow = 0x20u;
 const int kWalkStepShift = 8;
 const uint kMaxWalkSteps = 48u;
+const float kWalkLightSpread = 0.6f;
 
 struct Walk {
   Uint pixel;
@@ -47,13 +48,12 @@ KERNEL Vec2 walk_pair(IN(Walk) walk, uint pair) {
 }
 
 KERNEL Uint walk_scene_group(IN(WalkSceneParams) p, UNUSED(Walk) walk, IN(Hit) hit, Bool lanes) {
-  Bool is_hit = lanes && hit.part != kNoId;
-  if (!any_lane(is_hit)) return kNoId;
-  return select(is_hit, FETCH_MEMBER(p.lit.scene.parts, select(is_hit, hit.part, 0u), material), kNoId);
+  return material_of(p.lit, hit, lanes);
 }
 
-// One shadow ray, to a light or to an emissive surface.
-KERNEL Connection light_for_walk(IN(WalkSceneParams) p, INOUT(Walk) walk, IN(Footing) footing, Bool lanes) {
+// One shadow ray, to a light or to an emissive surface. Its light is per unit of `albedo`.
+KERNEL Connection light_for_walk(IN(WalkSceneParams) p, INOUT(Walk) walk, IN(Footing) footing, IN(Bsdf) bsdf,
+                                 IN(Vec3) albedo, Bool lanes) {
   Vec2 u = walk_pair(walk, kPairLight);
   float light_odds = p.lit.glow.has_tree == 0u ? 1.0f : p.lit.lights.count == 0 ? 0.0f : 0.5f;
   Bool seeks_glow = choose_second(u.x, light_odds) && lanes;
@@ -61,7 +61,11 @@ KERNEL Connection light_for_walk(IN(WalkSceneParams) p, INOUT(Walk) walk, IN(Foo
   if (p.lit.lights.count > 0) {
     PickedLight picked = pick_light(p.lit, footing, u, lanes && !seeks_glow);
     connection = picked.connection;
-    connection.light *= dot(footing.smooth_normal, picked.direction) * (1.0f / (kPiF * light_odds));
+    // A wall's gloss sends a grazing sun on towards the floor, so here the lobes count, though blurred.
+    Vec3 value = evaluate_bsdf(bsdf, picked.direction, kWalkLightSpread).value *
+                 horizon_fade(bsdf, footing.smooth_normal, picked.direction) / max(albedo, 1e-6f);
+    Vec3 matte = Vec3(dot(footing.smooth_normal, picked.direction) * (1.0f / kPiF));
+    connection.light *= select(bsdf.lets_through, matte, value) * (1.0f / light_odds);
   }
   if (any_lane(seeks_glow)) {
     Connection to_glow =
@@ -100,7 +104,8 @@ KERNEL Bool walk_scene_step(IN(WalkSceneParams) p, Pixel at, INOUT(Walk) walk, I
   Float pass_odds = mean(clear);
   Bool passes = is_hit && (chances.x < pass_odds || is_unseen(surface, from_camera));
   Bool stops = is_hit && !passes;
-  walk.tint = select(passes && is_begun, walk.tint * clear / pass_odds, walk.tint);
+  walk.tint =
+      select(passes && is_begun, walk.tint * clear * left_after(p.lit, surface, hit, passes) / pass_odds, walk.tint);
   Float stopped_share = surface.opacity / max(1.0f - pass_odds, 1e-3f);
   surface.emission *= stopped_share;
 
@@ -120,7 +125,7 @@ KERNEL Bool walk_scene_step(IN(WalkSceneParams) p, Pixel at, INOUT(Walk) walk, I
   note(p, at, walk, stops && noted > 0, noted - 1, kTrailFound, pack_radiance(found));
   note(p, at, walk, stops && noted > 0, noted - 1, kTrailTint, pack_radiance(walk.tint));
 
-  // Every lobe counts as diffuse. Light from behind a leaf is sought by chance.
+  // Every lobe scatters as if diffuse. Light from behind a leaf is sought by chance.
   Bool bounces = stops && !is_last && !surface.is_unlit;
   Vec3 albedo = total_albedo(bsdf) - bsdf.straight - bsdf.refraction_albedo;
   Footing side = footing;
@@ -137,7 +142,7 @@ KERNEL Bool walk_scene_step(IN(WalkSceneParams) p, Pixel at, INOUT(Walk) walk, I
     note(p, at, walk, notes && bounces, noted, kTrailAlbedo, pack_radiance(albedo * stopped_share));
     note(p, at, walk, notes && !is_known && max_component(surface.emission) > 0.0f, noted, kTrailEmission,
          pack_radiance(surface.emission));
-    connection = light_for_walk(p, walk, side, notes && bounces);
+    connection = light_for_walk(p, walk, side, bsdf, albedo, notes && bounces);
   }
 
   Vec2 u = walk_pair(walk, kPairBsdf);

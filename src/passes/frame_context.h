@@ -39,12 +39,14 @@ struct FrameSetup {
   [[nodiscard]] bool is_temporal() const { return history != nullptr && settings.aa == Settings::Aa::kTemporal; }
   /// The factor keeps the frames of one seed apart from those of the next. Noise that nothing averages stands still.
   [[nodiscard]] uint32_t seed() const { return settings.seed + (is_temporal() ? continuity.age : 0) * 0x9E3779B9U; }
-  /// Jittered samples integrate over the pixel themselves, so each may filter less. Going below a half would read four
-  /// times the texels again for little gain. A frame that is scaled up over time needs the finished picture's detail.
+  /// Jittered samples integrate over the pixel themselves, so each may filter less, and a filtered normal map shades
+  /// wrongly. Going below a quarter would read four times the texels again for little gain. A frame that is scaled up
+  /// over time needs the finished picture's detail.
   [[nodiscard]] float footprint_scale() const {
     if (settings.aa == Settings::Aa::kOff) return 1;
     const double scale = is_temporal() ? settings.render_scale : 1;
-    return static_cast<float>(scale * std::max(1 / std::sqrt(samples), 0.5));
+    const double frames = is_temporal() && continuity.is_still ? std::max(continuity.memory / 3, 1.0F) : 1;
+    return static_cast<float>(scale * std::max(1 / std::sqrt(samples * frames), 0.25));
   }
   /// The shadow that the environment casts on the ground fades out towards this.
   [[nodiscard]] float ground_radius() const { return static_cast<float>(0.6 * scene.geometry().diameter()); }
@@ -61,7 +63,7 @@ struct FrameSetup {
   }
   /// See traced_share.
   [[nodiscard]] float gloss_falloff() const {
-    return has_reflections() ? static_cast<float>(10 / settings.max_roughness) : 0;
+    return has_reflections() ? static_cast<float>(10 / settings.max_roughness.value_or(is_realtime() ? 0.4 : 0.6)) : 0;
   }
   [[nodiscard]] LitScene lit_scene() const {
     return {

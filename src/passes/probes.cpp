@@ -9,7 +9,7 @@ namespace {
 constexpr double kMaxRealtimeProbes = 80e3;
 constexpr int kColdRays = 4;  // times as many, in a frame that has no history
 constexpr std::array kSpacings{1, 2, 4, 8};
-constexpr float kContactProbes = 8;     // about the filter's reach
+constexpr float kContactProbes = 12;    // about the filter's reach
 constexpr float kContactFrames = 0.5F;  // of the memory
 
 double pixels_of(const FrameContext& frame) { return 1.0 * frame.size().width * frame.size().height; }
@@ -31,7 +31,7 @@ std::vector<Round> plan_rounds(const FrameContext& frame, const FrameContext& pr
   const bool is_dense = area < 2;
   const int first = frame.samples / (is_dense ? 4 : 2);
   return {{first, 3},
-          {first * (is_dense ? 3 : 6), is_dense ? 4U : 3U, 0.12F / std::sqrt(static_cast<float>(frame.samples))}};
+          {first * (is_dense ? 4 : 6), is_dense ? 4U : 3U, 0.12F / std::sqrt(static_cast<float>(frame.samples))}};
 }
 
 class Gatherer {
@@ -66,7 +66,7 @@ class Gatherer {
     pass.run(
         ResolveProbesParams{.view = view_,
                             .recent_count = is_timely ? (2 * kRecentFrames - 1) * static_cast<float>(round.rays) : 0,
-                            .contact_doubt = frame_.denoises() ? 6.0F : 0.0F,
+                            .contact_doubt = frame_.denoises() ? 4.0F : 0.0F,
                             .surfaces = pass.read_around(surfaces_),
                             .means = pass.read_around(means.current),
                             .filtered = pass.read_around(filtered),
@@ -113,14 +113,16 @@ class Gatherer {
   // The first pass has too little to measure noise by.
   ImageId filter(int spacing, ImageId means) {
     const auto width = static_cast<float>(spacing);
+    // A long memory leaves less noise than blur.
+    const float settled = frame_.history != nullptr ? std::min(frame_.continuity.memory / 32, 1.0F) : 0;
     ImageId filtered;
     PassBuilder pass = graph_.add_pass("gi_denoise");
     pass.run(FilterProbesParams{.view = view_,
                                 .spacing = spacing,
-                                .sharpness = 0.1F * width,
+                                .sharpness = 0.1F * (1 + settled) * width,
                                 .tolerance = 0.5F + 0.5F * width,
-                                .per_turn = 3 + 3 * width,
-                                .per_enough = 1 / (40 * width),
+                                .per_turn = (3 + 2 * settled) * (1 + width),
+                                .per_enough = 1 / (15 * width),
                                 .surfaces = pass.read_around(surfaces_),
                                 .means = pass.read_around(means),
                                 .filtered = pass.create(filtered, kMeanChannels)});

@@ -5,8 +5,9 @@
 namespace svetlo {
 namespace {
 
-// A tile of walks is a task, so a wide, low picture of them shares out well.
+// A tile of walks is a task, so a wide, low picture of them shares out well. A very wide one would waste memory.
 constexpr int kWalkRows = 8;
+constexpr int kMaxWalkRow = 4096;
 constexpr int kSlotRow = 256;
 // These hold for a realtime frame. A still with more walks has smaller cells, so that each gets as many.
 constexpr int kWalks = 8192;
@@ -27,7 +28,7 @@ float share_kept(float memory) { return std::min(memory * memory / (memory * mem
 std::vector<Round> plan_rounds(const FrameContext& frame, int walks) {
   const Continuity& continuity = frame.continuity;
   const float memory = continuity.memory;
-  if (frame.history == nullptr) return {{walks / 2, 6, 0}, {walks, 4, 0.5F}};
+  if (frame.history == nullptr) return {{walks / 4, 6, 0}, {walks, 4, 0.5F}};
   if (memory < 1) return {{walks, 6, 0}, {walks, 4, 0.2F}};
   // What was gathered over a longer memory weighs no more than this one's would.
   const float shrinkage = std::min((1 - share_kept(continuity.previous_memory)) / (1 - share_kept(memory)), 1.0F);
@@ -86,7 +87,8 @@ class CacheUpdate {
   }
 
   void walk(const Round& round, uint32_t first_walk) {
-    graph_.set_size({round.walks / kWalkRows, kWalkRows});
+    const int row_length = std::min(round.walks / kWalkRows, kMaxWalkRow);
+    graph_.set_size({row_length, round.walks / row_length});
     ImageId trail;
     PassBuilder walking = graph_.add_pass("cache_walks");
     walking.trace(frame_.scene.rays(),
@@ -97,7 +99,7 @@ class CacheUpdate {
                                   .near = frame_.camera.near(),
                                   .gloss_falloff = frame_.gloss_falloff(),
                                   .first_walk = first_walk,
-                                  .row_length = round.walks / kWalkRows,
+                                  .row_length = row_length,
                                   .seed = ~frame_.settings.seed,
                                   .max_bounces = round.surfaces,
                                   .sample_count = 1,
@@ -108,7 +110,9 @@ class CacheUpdate {
                                   claiming.create(deposits, round.surfaces * kDepositWords),
                                   claiming.scatter(claims_)});
     PassBuilder adding = graph_.add_pass("cache");
-    adding.run(DepositLightParams{cache_.read(adding), round.surfaces, adding.read(deposits),
+    // In an empty cache, every cell is new.
+    const float new_weight = round.kept == 0 ? 0.06F : 1;
+    adding.run(DepositLightParams{cache_.read(adding), round.surfaces, new_weight, adding.read(deposits),
                                   adding.read_around(claims_), adding.scatter(sums_)});
   }
 
@@ -127,7 +131,7 @@ class CacheUpdate {
 
 LitCache update_cache(Graph& graph, const FrameContext& frame, Device& device, CacheMemory& spare) {
   const int walks = choose_walks(frame);
-  const Size slots{kSlotRow, kSlots / kSlotRow * std::clamp(walks / (2 * kWalks), 1, 4)};
+  const Size slots{kSlotRow, kSlots / kSlotRow * std::clamp(walks / (2 * kWalks), frame.history != nullptr ? 2 : 1, 4)};
   CacheMemory& memory = frame.history != nullptr ? frame.history->cache : spare;
   const bool is_new = memory.size != slots;
   if (is_new) {

@@ -91,6 +91,29 @@ TEST_P(Gi, ASunlitFloorDoesNotShineIntoTheDimRoomBesideIt) {
   expect_near_paths(0.05, 0.12);
 }
 
+// From behind the camera a dark wall mirrors the bright floor weakly. At a grazing angle it mirrors the dark beyond.
+TEST_P(Gi, ARoughDielectricsGlossLeansToTheHorizon) {
+  add(model, make_rectangle({40, 40}), {.base_color = {0, 0, 0, 1}, .metallic = 0, .roughness = 0.8F}, {level()});
+  add(model, make_rectangle({40, 40}), unlit(vec4(1)), {moved(0, 3, 18) * rotated(90, {1, 0, 0})});
+  shot.camera = Camera::look_at({0, 1, 4}, {0, 0, 0}, {0, 1, 0}, 12);
+  shot.stage.environment = Environment::uniform({0, 0, 0});
+  expect_near_paths(0.06, 0.08);
+}
+
+TEST_P(Gi, SolidGlassTintsTheSkyThatItLetsThrough) {
+  Material tinted = glass();
+  tinted.ior = 1;
+  tinted.volume.attenuation_color = {1, 0.5, 0.25};
+  tinted.volume.attenuation_distance = 1;
+  add(model, make_rectangle({40, 40}), lambert(vec3(0.5)), {level()});
+  add(model, make_cube(), tinted, {moved(0, 1.5, 0) * scaled(20, 0.5, 20)});
+  shot.stage.environment = Environment::uniform({1, 1, 1});
+  shot.camera = Camera::look_at({0, 0.8, 0.3}, {0, 0, 0});
+  // A slab lets through twice the exponential integral E3 of its optical depth.
+  const dvec3 through(1, 0.3241, 0.1192);
+  for (int c = 0; c < 3; ++c) EXPECT_NEAR(render_mean()[c], 0.5 * through[c], 0.015) << c;
+}
+
 TEST_P(Gi, EveryKindOfLightBouncesAsInThePathTracer) {
   for (int kind = 0; kind < 5; ++kind) {
     SCOPED_TRACE(kind);

@@ -18,6 +18,9 @@ SIMD_INLINE void change_records(Bool condition, Image table, Pixel at, Uint inde
   uint32_t* words = at.tile->images[table.binding].base;
   const Spilled indices(index);
   const Spilled<uint32_t> values[4] = {Spilled(value.x), Spilled(value.y), Spilled(value.z), Spilled(value.w)};
+  // An atomic waits for its line before the next may ask for its own.
+  for (uint32_t lanes = lane_bits(condition); lanes != 0;)
+    __builtin_prefetch(words + size_t{4} * indices[pop_bit(lanes)], 1);
   for (uint32_t lanes = lane_bits(condition); lanes != 0;) {
     const int lane = pop_bit(lanes);
     change(words + size_t{4} * indices[lane],

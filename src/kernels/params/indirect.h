@@ -18,7 +18,7 @@ struct LitScene {
 };
 
 // A hash table of the cells of space that rays meet. A record holds a cell's key (0: none), the radiance that its
-// surfaces send out, what a white one would reflect of all but the direct lights, and the weight of its samples.
+// surfaces send out, what a white one would reflect of all but the direct lights, and the weights of the two.
 struct SurfaceCache {
   vec3 centre;  // cells are laid out from the scene's, in shares of its size
   float per_unit;
@@ -66,6 +66,7 @@ struct WalkSceneParams {
 // A round's changes to the cache are sums of integers, so that their order does not matter. For each slot, `claims`
 // has the greatest key that wants it and the two peaks that its sums are fractions of.
 const float kDepositScale = 4096.0f;
+const float kWeightScale = 256.0f;
 const int kDepositRecords = 2;
 
 struct ClaimCellsParams {
@@ -80,9 +81,11 @@ const int kDepositWords = kCacheLevels + 2;
 struct DepositLightParams {
   SurfaceCache cache;
   int surface_count;
+  float new_weight;  // of a sample in the coarser levels, if its finer cell is new
   Image deposits;
   Image claims;
   Image sums;
+  uint padding;
 };
 
 struct SettleCacheParams {
@@ -97,7 +100,7 @@ struct SettleCacheParams {
 };
 
 // A probe is a pixel of a small picture. It has the G-buffer's last four channels, with a depth of 0 where empty.
-const int kProbeRoughness = 4;  // then that of its glossy lobe
+const int kProbeGloss = 4;      // then its lobe's roughness and head-on reflectance, as a pair
 const int kProbeBackShare = 5;  // of its rays, that leave from the far side
 const int kProbeSurfaceChannels = 6;
 
