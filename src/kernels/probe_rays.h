@@ -8,14 +8,9 @@
 
 KERNELS_BEGIN
 
-const int kProbeRayBits = 12;
-
-// Even over a probe's rays, from frame to frame too, and blue over its neighbours'.
+// Even over a round's rays from one probe, and over those of its neighbours too, which the filter adds to them.
 KERNEL Vec2 probe_pair(IN(ProbeSampling) sampling, Pixel at, int ray, uint pair) {
-  int number = sampling.first_ray + ray;
-  return random_pair(start_sequence(pixel_x(at), pixel_y(at), number & ((1 << kProbeRayBits) - 1), kProbeRayBits,
-                                    sampling.seed + uint(number >> kProbeRayBits)),
-                     pair);
+  return random_pair(start_sequence(pixel_x(at), pixel_y(at), ray, sampling.ray_bits, sampling.seed), pair);
 }
 
 KERNEL Footing probe_footing(Image surfaces, IN(View) view, Pixel at) { return load_footing(surfaces, 0, view, at); }

@@ -23,12 +23,10 @@ struct FrameHistory {
   CacheMemory cache;
   /// How far the random sequences have come.
   uint32_t walks = 0;
-  int probe_rays = 0;
 
   void cut() {
     for (History* images : {&picture, &shadows, &probe_means, &probe_light, &reflections}) images->cut();
     walks = 0;
-    probe_rays = 0;
   }
 };
 

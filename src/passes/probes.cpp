@@ -1,5 +1,7 @@
 #include "passes/probes.h"
 
+#include <bit>
+
 #include "passes/motion.h"
 
 namespace svetlo {
@@ -34,6 +36,10 @@ std::vector<Round> plan_rounds(const FrameContext& frame, const FrameContext& pr
           {first * (is_dense ? 4 : 6), is_dense ? 4U : 3U, 0.12F / std::sqrt(static_cast<float>(frame.samples))}};
 }
 
+ProbeSampling sampling_of(int rays, uint32_t seed) {
+  return {static_cast<int>(std::bit_width(static_cast<unsigned>(rays - 1))), seed};
+}
+
 class Gatherer {
  public:
   Gatherer(Graph& graph, const FrameContext& probes, const LitCache& cache, float rounding_share)
@@ -48,14 +54,15 @@ class Gatherer {
   }
 
   // Each pair's `current` is null if it is to be made.
-  void run(const Round& round, int first_ray, History::Images& means, History::Images& light) {
+  void run(const Round& round, uint32_t seed, History::Images& means, History::Images& light) {
     ImageId plan = recall(round, means, light.previous);
-    const ProbeSampling sampling{first_ray, frame_.settings.seed};
     PassBuilder gather = graph_.add_pass("gi");
-    gather.trace(frame_.scene.rays(),
-                 GatherLightParams{frame_.lit_scene(), view_, cache_.read(gather), sampling, round.rays,
-                                   gather.read(surfaces_), gather.read(plan), gather.modify(means.current)});
-    if (frame_.settings.ao == Settings::Ao::kTraced) trace_contact(round, sampling, plan, means.current);
+    gather.trace(
+        frame_.scene.rays(),
+        GatherLightParams{frame_.lit_scene(), view_, cache_.read(gather), sampling_of(round.rays, seed), round.rays,
+                          gather.read(surfaces_), gather.read(plan), gather.modify(means.current)});
+    if (frame_.settings.ao == Settings::Ao::kTraced)
+      trace_contact(std::max(round.rays / 4, 1), ~seed, plan, means.current);
 
     ImageId filtered = means.current;
     for (const int spacing : std::span(kSpacings).first(frame_.denoises() ? round.filters : 0))
@@ -96,13 +103,12 @@ class Gatherer {
     return plan;
   }
 
-  void trace_contact(const Round& round, ProbeSampling sampling, ImageId plan, ImageId& means) {
+  void trace_contact(int rays, uint32_t seed, ImageId plan, ImageId& means) {
     const std::optional<double>& radius = frame_.settings.ao_radius;
-    sampling.seed = ~sampling.seed;
     PassBuilder pass = graph_.add_pass("occlusion");
     pass.trace(frame_.scene.rays(), TraceContactParams{.view = view_,
-                                                       .sampling = sampling,
-                                                       .ray_count = std::max(round.rays / 4, 1),
+                                                       .sampling = sampling_of(rays, seed),
+                                                       .ray_count = rays,
                                                        .radius = static_cast<float>(radius.value_or(0)),
                                                        .radius_probes = radius ? 0 : kContactProbes,
                                                        .surfaces = pass.read(surfaces_),
@@ -119,7 +125,7 @@ class Gatherer {
     PassBuilder pass = graph_.add_pass("gi_denoise");
     pass.run(FilterProbesParams{.view = view_,
                                 .spacing = spacing,
-                                .sharpness = 0.1F * (1 + settled) * width,
+                                .sharpness = (0.12F + 0.08F * settled) * width,
                                 .tolerance = 0.5F + 0.5F * width,
                                 .per_turn = (3 + 2 * settled) * (1 + width),
                                 .per_enough = 1 / (15 * width),
@@ -165,8 +171,7 @@ Probes gather_light(Graph& graph, const FrameContext& frame, const FrameContext&
   Gatherer gatherer(graph, probes, cache, scale.y / 64);
   History::Images means;
   History::Images light;
-  int own_count = 0;
-  int& traced = frame.history != nullptr ? frame.history->probe_rays : own_count;
+  uint32_t seed = (frame.settings.seed * 0x85EBCA6BU) ^ (frame.continuity.age * 0x9E3779B9U);
   for (const Round& round : plan_rounds(frame, probes)) {
     if (FrameHistory* history = frame.history) {
       means = history->probe_means.advance(history->device, graph, kMeanChannels);
@@ -175,7 +180,7 @@ Probes gather_light(Graph& graph, const FrameContext& frame, const FrameContext&
       means = {.previous = means.current};
       light = {.previous = light.current};
     }
-    gatherer.run(round, std::exchange(traced, (traced + round.rays) % (1 << 30)), means, light);
+    gatherer.run(round, seed++, means, light);
   }
   return {{probes.view(), scale}, probes.camera.project(dmat4(1)), light.current};
 }

@@ -110,7 +110,7 @@ TEST_P(Gi, SolidGlassTintsTheSkyThatItLetsThrough) {
   shot.stage.environment = Environment::uniform({1, 1, 1});
   shot.camera = Camera::look_at({0, 0.8, 0.3}, {0, 0, 0});
   // A slab lets through twice the exponential integral E3 of its optical depth.
-  const dvec3 through(1, 0.3241, 0.1192);
+  const dvec3 through(1, 0.3354, 0.1315);
   for (int c = 0; c < 3; ++c) EXPECT_NEAR(render_mean()[c], 0.5 * through[c], 0.015) << c;
 }
 

@@ -156,7 +156,7 @@ struct RecallProbesParams {
 };
 
 struct ProbeSampling {
-  int first_ray;
+  int ray_bits;
   uint seed;
 };
 
