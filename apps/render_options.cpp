@@ -3,61 +3,11 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "option_group.h"
 #include "svetlo/error.h"
 
 namespace svetlo::cli {
 namespace {
-
-using Text = const std::string&;
-
-// Values reach the library as text, so that it alone decides what they mean.
-class Group {
- public:
-  Group(CLI::App& command, std::string title) : command_(command), title_(std::move(title)) {}
-
-  CLI::Option* add(Text name, Text form, Text help, const std::function<void(Text)>& apply) {
-    return command_.add_option_function<std::string>(name, apply, help)
-        ->type_name(form)
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
-        ->group(title_);
-  }
-
-  template <class Target, class Value>
-  CLI::Option* add(Text name, Text form, Text help, Target& target,
-                   Value (*parse)(std::string_view, std::string_view)) {
-    return add(name, form, help, [&target, name, parse](Text text) { target = parse(text, name); });
-  }
-
-  template <class Target>
-  CLI::Option* add_plain(Text name, Text form, Text help, Target& target) {
-    return command_.add_option(name, target, help)
-        ->type_name(form)
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
-        ->group(title_);
-  }
-
-  CLI::Option* add_repeated(Text name, Text form, Text help, const std::function<void(Text)>& apply) {
-    return command_.add_option(name, help)
-        ->each(apply)
-        ->type_name(form)
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-        ->group(title_);
-  }
-
-  void add_flag(Text name, Text help, bool& target) { command_.add_flag(name, target, help)->group(title_); }
-
-  // Bound directly, the optional would become false when neither form is given.
-  void add_flag(Text names, Text help, std::optional<bool>& target) {
-    command_.add_flag_function(
-                names, [&target](int64_t sign) { target = sign > 0; }, help)
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
-        ->group(title_);
-  }
-
- private:
-  CLI::App& command_;
-  std::string title_;
-};
 
 void add_output_options(CLI::App& command, RenderOptions& options) {
   Job& job = options.job;
@@ -75,21 +25,6 @@ void add_output_options(CLI::App& command, RenderOptions& options) {
     options.prints_stats = path == "-";
     if (!options.prints_stats) job.stats_file = path;
   });
-}
-
-void add_camera_options(CLI::App& command, CameraOptions& view) {
-  Group group(command, "Camera (default: the file's first, else automatic)");
-  group.add("--eye", "X,Y,Z", "in the file's own coordinates", view.eye, parse_vector);
-  group.add("--target", "X,Y,Z", "default: the model's centre", view.target, parse_vector);
-  group.add("--up", "X,Y,Z", "default: 0,1,0", view.up, parse_vector);
-  group.add("--fov", "DEG", "full vertical angle", view.fov, parse_number);
-  group.add("--ortho", "HEIGHT", "an orthographic view, this many scene units high", view.ortho, parse_number);
-  group.add("--orbit", "AZIMUTH,ELEVATION", "frame the model from this direction; default: 30,20", view.orbit,
-            parse_orbit);
-  group.add_plain("--camera", "NAME_OR_INDEX", "a camera in the file", view.camera);
-  group.add("--cameras", "FILE", "a frame for each pose of NeRF's transforms.json",
-            [&](Text path) { view.cameras = path; });
-  group.add_plain("--turntable", "N", "N frames round the model", view.turntable);
 }
 
 void add_time_options(CLI::App& command, TimeOptions& timing) {
@@ -146,7 +81,8 @@ void add_engine_options(CLI::App& command, Job& job) {
 void add_render_options(CLI::App& command, RenderOptions& options) {
   command.add_option_function<std::string>(
       "scene", [&](Text path) { options.job.scene = path; },
-      "a glTF, GLB or .toml scene file; default: the built-in scene");
+      "a model, or a .toml scene file; default: the built-in scene");
+  add_input_options(command, options.job.loading);
   add_output_options(command, options);
   add_camera_options(command, options.job.view);
   add_time_options(command, options.job.timing);

@@ -13,6 +13,9 @@ link_libraries(test_machine)
 
 add_subdirectory(compare)
 add_subdirectory(io)
+add_subdirectory(cameras)
+add_subdirectory(mesh)
+add_subdirectory(outputs)
 
 add_executable(engine_tests engine/bsdf_test.cpp engine/core_test.cpp engine/graph_test.cpp engine/trace_test.cpp)
 target_link_libraries(engine_tests PRIVATE svetlo_cpu svetlo_passes GTest::gmock GTest::gtest_main)

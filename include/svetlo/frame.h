@@ -15,7 +15,29 @@
 namespace svetlo {
 
 /// An output of a render. docs/outputs.md says what each holds.
-enum class Aov { kColor, kHdr, kDepth, kNormal, kInstance, kLabel };
+enum class Aov {
+  kColor,
+  kHdr,
+  kDepth,
+  kDistance,
+  kPosition,
+  kNormal,
+  kCameraNormal,
+  kAlbedo,
+  kUv,
+  kInstance,
+  kMaterial,
+  kLabel,
+  kFlow,
+  kBackwardFlow,
+  kInstanceMatte,
+  kMaterialMatte,
+};
+
+/// A matte's channels are this many pairs of an id and the share of the pixel that it covers, greatest share first.
+inline constexpr int kMatteRanks = 6;
+/// Both components of the flow of a point that the other camera has behind it, as in Middlebury's files.
+inline constexpr float kUnknownFlow = 1e10F;
 
 enum class ElementType { kUint8, kUint32, kFloat32 };
 
@@ -56,9 +78,17 @@ struct FrameStats {
   double exposure = 0;       ///< stops
 };
 
+/// An id is a place in one of these, plus one.
+struct IdNames {
+  std::vector<std::string> instances;
+  std::vector<std::string> materials;
+};
+
 struct Frame {
   std::vector<Layer> layers;
   FrameStats stats;
+  Camera camera;
+  std::shared_ptr<const IdNames> names;  ///< only with a matte
 
   /// Throws `Error` if `aov` was not rendered.
   [[nodiscard]] const Layer& operator[](Aov aov) const;

@@ -35,7 +35,8 @@ struct TimeOptions {
 /// What `size`, `view`, `stage` and `settings` leave unsaid comes from the scene's `Setup`.
 struct Job {
   std::optional<std::filesystem::path> scene;  ///< none: the built-in scene
-  std::optional<std::string> output;           ///< a pattern
+  LoadOptions loading;
+  std::optional<std::string> output;  ///< a pattern
   bool no_output = false;
   std::optional<Size> size;
   std::vector<Aov> aovs;  ///< none: by the output's format

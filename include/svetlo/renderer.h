@@ -18,6 +18,12 @@ namespace svetlo {
 
 inline constexpr double kMaxSeconds = 1e9;
 
+/// Another frame of the same sequence, which flow leads to.
+struct Moment {
+  Camera camera;
+  double time = 0;
+};
+
 /// Everything about one frame but the scene.
 struct Shot {
   Camera camera;
@@ -31,6 +37,11 @@ struct Shot {
   /// again.
   std::optional<size_t> clip;
   double time = 0;  ///< seconds; a clip holds its first pose before it starts and its last after it ends
+  /// For `flow` and `backward_flow`; none: nothing moves. Their pictures have this one's size.
+  std::optional<Moment> next;
+  std::optional<Moment> previous;
+  /// Ids of the only instances that labels show, for the masks of objects whole; none: all.
+  std::vector<uint32_t> only_instances;
   /// Once this is true, the path tracer takes no more samples, and gives the picture so far. A signal handler may set
   /// it.
   const std::atomic<bool>* interrupt = nullptr;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "svetlo/camera.h"
+#include "svetlo/load_options.h"
 #include "svetlo/setup.h"
 
 namespace svetlo {
@@ -44,7 +45,7 @@ struct SceneInfo {
 class Scene {
  public:
   /// Reads a glTF 2.0, GLB or `.toml` scene file, or throws `Error`. 0 threads means all that the process may use.
-  static Scene load(const std::filesystem::path& path, int threads = 0);
+  static Scene load(const std::filesystem::path& path, int threads = 0, const LoadOptions& options = {});
   static Scene built_in();
 
   explicit Scene(std::shared_ptr<const Model> model, Setup setup = {})

@@ -19,6 +19,8 @@ struct Settings {
   enum class Ao { kTraced, kOff };
   enum class Aa { kTemporal, kOff };
   enum class Denoiser { kBuiltin, kOidn, kOff };
+  enum class CameraAxes { kOpenGl, kOpenCv };
+  enum class LabelledGlass { kSolid, kClear };
   enum class ToneMap { kNeutral, kAces, kAgx, kNone };
 
   Pipeline pipeline = Pipeline::kHybrid;
@@ -46,6 +48,8 @@ struct Settings {
   ToneMap tonemap = ToneMap::kNeutral;
   std::optional<double> exposure;
   double labels_min_opacity = 0.5;
+  LabelledGlass labels_glass = LabelledGlass::kSolid;
+  CameraAxes labels_camera_axes = CameraAxes::kOpenGl;
 
   bool operator==(const Settings&) const = default;
 

@@ -1,6 +1,7 @@
 #include "api/device_renderer.h"
 
 #include <algorithm>
+#include <map>
 
 #include "api/layer_pool.h"
 #include "api/oidn.h"
@@ -229,7 +230,7 @@ struct DeviceRenderer::State {
           .context(setup, output);
     };
     Graph graph(scale_size(shot.size, shot.settings.render_scale));
-    Frame frame{.stats = {.exposure = setup.exposure}};
+    Frame frame{.stats = {.exposure = setup.exposure}, .camera = shot.camera};
 
     Picture picture;
     if (wants_light(shot)) {
@@ -254,11 +255,11 @@ struct DeviceRenderer::State {
     graph.set_size(shot.size);
     const Labels labels = render_labels(graph, context_at(shot.size), shot.aovs);
 
-    // By Aov.
-    const std::array images{picture.color, picture.hdr, labels.depth, labels.normal, labels.instance, labels.label};
+    const std::map<Aov, ImageId> images{{Aov::kColor, picture.color},      {Aov::kHdr, picture.hdr},
+                                        {Aov::kDepth, labels.depth},       {Aov::kNormal, labels.normal},
+                                        {Aov::kInstance, labels.instance}, {Aov::kLabel, labels.label}};
     for (const Aov aov : shot.aovs) {
-      graph.read_back(images.at(static_cast<size_t>(aov)),
-                      frame.layers.emplace_back(layers.take(aov, shot.size)).pixels.get());
+      graph.read_back(images.at(aov), frame.layers.emplace_back(layers.take(aov, shot.size)).pixels.get());
     }
     Device::Completion complete = device->start(graph, frame.stats);
     return {std::move(frame), std::move(complete)};

@@ -133,7 +133,7 @@ JobStats run_job(const Job& job, const JobObserver& observer) {
       outputs.is_video() ? std::optional(VideoEncoder::find(outputs.files(0, 1)[0].path)) : std::nullopt;
   Renderer renderer(job.device, job.threads);
 
-  const Scene scene = job.scene ? Scene::load(*job.scene, renderer.threads()) : Scene::built_in();
+  const Scene scene = job.scene ? Scene::load(*job.scene, renderer.threads(), job.loading) : Scene::built_in();
   for (const std::string& warning : scene.warnings()) {
     if (observer.on_warning) observer.on_warning(warning);
   }

@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "core/fail.h"
-#include "io/nerf_cameras.h"
+#include "io/cameras/nerf.h"
 #include "scene/bounds.h"
 #include "scene/framing.h"
 

@@ -2,7 +2,7 @@
 
 #include "api/job_cameras.h"
 #include "api/scene_setup.h"
-#include "io/gltf.h"
+#include "io/model_file.h"
 #include "io/scene_file.h"
 #include "scene/bounds.h"
 #include "scene/environments.h"
@@ -11,12 +11,12 @@
 namespace svetlo {
 namespace {
 
-Scene load_scene_file(const std::filesystem::path& path, ThreadPool& pool) {
+Scene load_scene_file(const std::filesystem::path& path, const LoadOptions& options, ThreadPool& pool) {
   const Toml root = Toml::read(path);
   if (root.members().empty()) root.reject("the scene file is empty");
   root.allow({"model", "sphere", "box", "plane", "material", "light", "camera", "environment", "settings"});
   Setup setup = read_setup(root);
-  Model model = read_scene_contents(root, pool);
+  Model model = read_scene_contents(root, options, pool);
   if (setup.view.camera) root["camera"]["camera"].blame([&] { find_camera(model, *setup.view.camera); });
 
   // These stay the user's files when an option takes their place.
@@ -28,10 +28,10 @@ Scene load_scene_file(const std::filesystem::path& path, ThreadPool& pool) {
 
 }  // namespace
 
-Scene Scene::load(const std::filesystem::path& path, int threads) {
+Scene Scene::load(const std::filesystem::path& path, int threads, const LoadOptions& options) {
   ThreadPool pool(threads);
-  if (is_scene_file(path)) return load_scene_file(path, pool);
-  return Scene(std::make_shared<const Model>(read_gltf(path, pool)));
+  if (is_scene_file(path)) return load_scene_file(path, options, pool);
+  return Scene(std::make_shared<const Model>(read_model(path, options, pool)));
 }
 
 Scene Scene::built_in() { return Scene(std::make_shared<const Model>(make_still_life())); }

@@ -22,4 +22,26 @@ Camera Camera::look_at(const Vector& eye, const Vector& target, const Vector& up
           .extent = fov};
 }
 
+bool Camera::is_curved() const {
+  return projection == Projection::kPanorama ||
+         (projection == Projection::kCalibrated &&
+          (intrinsics.is_fisheye || intrinsics.distortion != Intrinsics().distortion));
+}
+
+std::optional<Intrinsics> Camera::intrinsics_for(Size picture) const {
+  if (projection == Projection::kOrthographic || projection == Projection::kPanorama) return std::nullopt;
+  const dvec2 sides(picture.width, picture.height);
+  if (projection == Projection::kCalibrated) {
+    const Intrinsics& k = intrinsics;
+    const dvec2 scale = sides / dvec2(k.size.width, k.size.height);
+    return Intrinsics{k.fx * scale.x, k.fy * scale.y, k.cx * scale.x, k.cy * scale.y,
+                      picture,        k.distortion,   k.is_fisheye};
+  }
+  if (!(extent > 0 && extent < 180))
+    fail(ErrorKind::kUsage, "the field of view must be between 0 and 180 degrees, not {}", extent);
+  const double focal =
+      (projection == Projection::kVerticalFov ? sides.y : sides.x) / 2 / std::tan(glm::radians(extent) / 2);
+  return Intrinsics{focal, focal, sides.x / 2, sides.y / 2, picture};
+}
+
 }  // namespace svetlo

@@ -7,13 +7,23 @@
 namespace svetlo {
 namespace {
 
-constexpr std::array<AovInfo, 6> kAovs{{
+constexpr std::array<AovInfo, 16> kAovs{{
     {Aov::kColor, "color", ElementType::kUint8, 4},
     {Aov::kHdr, "hdr", ElementType::kFloat32, 4},
     {Aov::kDepth, "depth", ElementType::kFloat32, 1},
+    {Aov::kDistance, "distance", ElementType::kFloat32, 1},
+    {Aov::kPosition, "position", ElementType::kFloat32, 3},
     {Aov::kNormal, "normal", ElementType::kFloat32, 3},
+    {Aov::kCameraNormal, "camera_normal", ElementType::kFloat32, 3},
+    {Aov::kAlbedo, "albedo", ElementType::kFloat32, 3},
+    {Aov::kUv, "uv", ElementType::kFloat32, 2},
     {Aov::kInstance, "instance", ElementType::kUint32, 1},
+    {Aov::kMaterial, "material", ElementType::kUint32, 1},
     {Aov::kLabel, "label", ElementType::kUint32, 1},
+    {Aov::kFlow, "flow", ElementType::kFloat32, 2},
+    {Aov::kBackwardFlow, "backward_flow", ElementType::kFloat32, 2},
+    {Aov::kInstanceMatte, "instance_matte", ElementType::kFloat32, 2 * kMatteRanks},
+    {Aov::kMaterialMatte, "material_matte", ElementType::kFloat32, 2 * kMatteRanks},
 }};
 
 }  // namespace

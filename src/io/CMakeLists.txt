@@ -3,6 +3,7 @@ find_package(OpenEXR 3.1 REQUIRED)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
 pkg_check_modules(spng REQUIRED IMPORTED_TARGET GLOBAL spng)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET GLOBAL tomlplusplus>=3.3)
+pkg_check_modules(webp REQUIRED IMPORTED_TARGET GLOBAL libwebp)
 pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 
 add_library(svetlo_io STATIC
@@ -25,7 +26,7 @@ add_library(svetlo_io STATIC
   gltf/uri.cpp
   image.cpp
   json.cpp
-  nerf_cameras.cpp
+  model_file.cpp
   npy.cpp
   npz.cpp
   picture.cpp
@@ -42,4 +43,9 @@ add_library(svetlo_io STATIC
   zip.cpp)
 target_link_libraries(svetlo_io
   PUBLIC svetlo_scene
-  PRIVATE simdjson::simdjson OpenEXR::OpenEXR PkgConfig::deflate PkgConfig::spng PkgConfig::toml PkgConfig::turbojpeg)
+  PRIVATE simdjson::simdjson OpenEXR::OpenEXR PkgConfig::deflate PkgConfig::spng PkgConfig::toml PkgConfig::turbojpeg
+          PkgConfig::webp)
+
+add_subdirectory(annotations)
+add_subdirectory(cameras)
+add_subdirectory(mesh)

@@ -25,7 +25,7 @@ std::vector<std::filesystem::path> files_of(const gltf::Document& document, cons
 
 }  // namespace
 
-Model read_gltf(const std::filesystem::path& path, ThreadPool& pool) {
+Model read_gltf(const std::filesystem::path& path, ThreadPool& pool, const LoadOptions& /*options*/) {
   const gltf::Document document(path);
   Model model;
   gltf::check_extensions(document, model.warnings);

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "io/file.h"
-#include "io/gltf.h"
+#include "io/model_file.h"
 #include "io/scene_file/lights.h"
 #include "io/scene_file/materials.h"
 #include "io/scene_file/placement.h"
@@ -57,7 +57,8 @@ void keep_playing(Model& model, size_t clip) {
 
 class ContentsReader {
  public:
-  ContentsReader(const Toml& root, ThreadPool& pool) : named_materials_(root["material"]), pool_(pool) {
+  ContentsReader(const Toml& root, const LoadOptions& options, ThreadPool& pool)
+      : named_materials_(root["material"]), options_(options), pool_(pool) {
     if (named_materials_.is_array()) named_materials_.reject("must be tables, each headed [material.NAME]");
     for (const Toml& table : named_materials_.members()) {
       Material unused;
@@ -148,7 +149,7 @@ class ContentsReader {
         std::filesystem::canonical(std::filesystem::absolute(path).parent_path()) / path.filename(),
         animation ? std::optional(animation.spelling()) : std::nullopt);
     if (!file_sources_.contains(identity)) {
-      Model model = field.blame([&] { return read_gltf(path, pool_); });
+      Model model = field.blame([&] { return read_model(path, options_, pool_); });
       if (animation) animation.blame([&] { keep_playing(model, find_clip(model, *identity.second)); });
       for (std::string& warning : model.warnings) warning.insert(0, field.text() + ": ");
       file_sources_[identity] = assembly_.add_source(std::move(model));
@@ -181,6 +182,7 @@ class ContentsReader {
   }
 
   const Toml& named_materials_;
+  const LoadOptions& options_;
   ThreadPool& pool_;
   Assembly assembly_;
   std::map<Shape, uint32_t> shape_sources_;
@@ -192,7 +194,7 @@ class ContentsReader {
 
 bool is_scene_file(const std::filesystem::path& path) { return extension_of(path) == ".toml"; }
 
-Model read_scene_contents(const Toml& root, ThreadPool& pool) {
+Model read_scene_contents(const Toml& root, const LoadOptions& options, ThreadPool& pool) {
   std::vector<const Toml*> entries;
   for (const char* kind : {"model", "sphere", "box", "plane"}) {
     for (const Toml& entry : root[kind].tables()) entries.push_back(&entry);
@@ -202,7 +204,7 @@ Model read_scene_contents(const Toml& root, ThreadPool& pool) {
   // Reading models is slow, so faults that can be found without them are found first.
   std::vector<Light> lights;
   for (const Toml& entry : root["light"].tables()) lights.push_back(scene_file::read_light(entry));
-  ContentsReader reader(root, pool);
+  ContentsReader reader(root, options, pool);
   for (const Toml* entry : entries) reader.add(*entry);
   Model model = std::move(reader).finish();
   model.lights.insert(model.lights.end(), lights.begin(), lights.end());

@@ -11,17 +11,9 @@ struct Lens {
 };
 
 Lens lens_of(const Camera& camera, const dvec2& size) {
-  if (camera.projection == Camera::Projection::kCalibrated) {
-    const Intrinsics& k = camera.intrinsics;
-    const dvec2 scale = size / dvec2(k.size.width, k.size.height);
-    return {dvec2(k.fx, k.fy) * scale, dvec2(k.cx, k.cy) * scale - size / 2.0};
-  }
-  if (camera.projection == Camera::Projection::kOrthographic) return {dvec2(size.y / camera.extent)};
-  if (!(camera.extent > 0 && camera.extent < 180)) {
-    fail(ErrorKind::kUsage, "the field of view must be between 0 and 180 degrees, not {}", camera.extent);
-  }
-  const double side = camera.projection == Camera::Projection::kVerticalFov ? size.y : size.x;
-  return {dvec2(side / 2 / std::tan(glm::radians(camera.extent) / 2))};
+  const std::optional<Intrinsics> k = camera.intrinsics_for({static_cast<int>(size.x), static_cast<int>(size.y)});
+  if (!k) return {dvec2(size.y / camera.extent)};
+  return {{k->fx, k->fy}, dvec2(k->cx, k->cy) - size / 2.0};
 }
 
 }  // namespace

@@ -258,17 +258,33 @@ struct Clip {
   double seconds = 0;
 };
 
+/// What annotations count as one thing: an entry of a scene file.
+struct Object {
+  std::string name;
+  uint32_t label = 0;
+  dmat4 world_from_object{1};  // from the coordinates of its model's file
+  Range instances;
+};
+
+class WarningLog;
+
 struct Model {
   std::vector<SourceImage> images;
   std::vector<Material> materials;
   std::vector<Mesh> meshes;
   std::vector<Instance> instances;  // the `instance` output is the index here plus one
+  std::vector<Object> objects;      // empty: each instance is one
   std::vector<Light> lights;
   std::vector<Camera> cameras;
   std::vector<Clip> clips;
   std::vector<Rig> rigs;                            // one for each file in which something moves or is deformed
   std::vector<std::filesystem::path> source_files;  // every file that it is made of, so that no output replaces one
   std::vector<std::string> warnings;                // what the file holds that the picture will not show
+  std::vector<std::shared_ptr<WarningLog>> late_warnings;  // of damage that only decoding a texture finds
+  std::vector<std::string> scenes;                         // these two: the names of all that its file offers
+  std::vector<std::string> variants;
+  /// One of the six axes: where the sky is. No coordinate depends on it.
+  dvec3 up{0, 1, 0};
 };
 
 /// Radiance from all round, equirectangular: u = 0.5 + atan2(z, x) / 2pi, +Y in the top row.

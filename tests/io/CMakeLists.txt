@@ -2,12 +2,11 @@ find_package(OpenEXR 3.1 REQUIRED)
 
 add_library(io_test_support STATIC support.cpp)
 target_link_libraries(io_test_support PUBLIC svetlo_io GTest::gmock GTest::gtest_main PkgConfig::deflate)
+target_include_directories(io_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 add_executable(io_tests
   environment_test.cpp
-  exr_test.cpp
   file_test.cpp
-  frame_file_test.cpp
   gltf_animation_test.cpp
   gltf_container_test.cpp
   gltf_faults_test.cpp
@@ -15,7 +14,6 @@ add_executable(io_tests
   gltf_meshes_test.cpp
   gltf_scene_test.cpp
   image_test.cpp
-  nerf_cameras_test.cpp
   scene_file_test.cpp
   tangents_test.cpp)
 target_compile_definitions(io_tests PRIVATE SVETLO_EXAMPLES_DIR="${PROJECT_SOURCE_DIR}/examples")

@@ -1,4 +1,4 @@
-#include "io/nerf_cameras.h"
+#include "io/cameras/nerf.h"
 
 #include <algorithm>
 #include <array>
