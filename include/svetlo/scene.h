@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -56,8 +55,8 @@ class Scene {
   [[nodiscard]] size_t find_clip(const std::string& key) const;
   /// The cameras of `info`, where a clip has them at some time.
   [[nodiscard]] std::vector<Camera> cameras_at(std::optional<size_t> clip, double time) const;
-  /// What the file holds that pictures will not show.
-  [[nodiscard]] std::span<const std::string> warnings() const;
+  /// What the file holds that pictures will not show. Rendering adds the textures that prove to be damaged.
+  [[nodiscard]] std::vector<std::string> warnings() const;
   [[nodiscard]] const std::shared_ptr<const Model>& model() const { return model_; }
   /// A renderer does not read this; `run_job` and `default_shot` do.
   [[nodiscard]] const Setup& setup() const { return setup_; }

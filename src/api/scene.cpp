@@ -7,6 +7,7 @@
 #include "scene/bounds.h"
 #include "scene/environments.h"
 #include "scene/still_life.h"
+#include "scene/warning_log.h"
 
 namespace svetlo {
 namespace {
@@ -36,7 +37,11 @@ Scene Scene::load(const std::filesystem::path& path, int threads, const LoadOpti
 
 Scene Scene::built_in() { return Scene(std::make_shared<const Model>(make_still_life())); }
 
-std::span<const std::string> Scene::warnings() const { return model_->warnings; }
+std::vector<std::string> Scene::warnings() const {
+  std::vector<std::string> warnings = model_->warnings;
+  for (const std::shared_ptr<WarningLog>& log : model_->late_warnings) log->append_to(warnings);
+  return warnings;
+}
 
 size_t Scene::find_clip(const std::string& key) const { return svetlo::find_clip(*model_, key); }
 

@@ -7,9 +7,11 @@ pkg_check_modules(webp REQUIRED IMPORTED_TARGET GLOBAL libwebp)
 pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 
 add_library(svetlo_io STATIC
+  assets.cpp
   environment_file.cpp
   exr.cpp
   file.cpp
+  folder_index.cpp
   frame_file.cpp
   gltf.cpp
   gltf/accessor.cpp
