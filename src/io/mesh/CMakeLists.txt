@@ -1,0 +1,1 @@
+target_sources(svetlo_io PRIVATE strokes.cpp)
