@@ -59,6 +59,8 @@ void check(const TimeOptions& options) {
   check_range(options.fps, 1e-3, 1e3, "--fps");
 }
 
+bool gives_poses(const CameraOptions& options) { return options.eye || options.cameras || !options.keys.empty(); }
+
 JobFrames::JobFrames(const TimeOptions& options, const Setup& setup, const Model& model, bool plays_whole_clip,
                      ThreadPool& pool)
     : start_(options.time),
@@ -68,7 +70,7 @@ JobFrames::JobFrames(const TimeOptions& options, const Setup& setup, const Model
       numbers_(options.frames) {
   const std::optional<size_t> count = cameras_.count();
   if (numbers_.empty()) {
-    numbers_.resize(count ? *count : plays_whole_clip ? count_frames(pose_.seconds() - start_, fps_) : 1);
+    numbers_.resize(count ? *count : plays_whole_clip ? count_frames(seconds() - start_, fps_) : 1);
     std::iota(numbers_.begin(), numbers_.end(), size_t{0});
   }
   std::ranges::sort(numbers_);
@@ -78,11 +80,21 @@ JobFrames::JobFrames(const TimeOptions& options, const Setup& setup, const Model
          *count - 1);
 }
 
-void JobFrames::aim(Shot& shot, size_t number) {
+Moment JobFrames::moment(int64_t number, size_t eye) {
+  const double time = start_ + static_cast<double>(number) / fps_;
+  if (cameras_.is_in_file()) pose_.seek(time);
+  return {cameras_.at(number, time, eye, pose_), time};
+}
+
+void JobFrames::aim(Shot& shot, size_t number, size_t eye) {
+  const auto frame = static_cast<int64_t>(number);
+  const bool has_flow = wants(shot, Aov::kFlow) || wants(shot, Aov::kBackwardFlow);
+  shot.previous = has_flow ? std::optional(moment(frame - 1, eye)) : std::nullopt;
+  shot.next = has_flow ? std::optional(moment(frame + 1, eye)) : std::nullopt;
+  Moment now = moment(frame, eye);
   shot.clip = pose_.clip();
-  shot.time = start_ + static_cast<double>(number) / fps_;
-  if (cameras_.is_in_file()) pose_.seek(shot.time);
-  shot.camera = cameras_.at(number, pose_);
+  shot.time = now.time;
+  shot.camera = std::move(now.camera);
   shot.size = *shot.camera.size;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "api/job_cameras.h"
@@ -11,21 +12,33 @@ namespace svetlo {
 /// Throws a usage Error for options that are wrong whatever the scene holds.
 void check(const TimeOptions& options);
 
+/// Whether the options place the camera in the file's coordinates, so that no guess at the up axis may turn it.
+bool gives_poses(const CameraOptions& options);
+
 /// A job's frames: which to render, and the time and camera of any.
 class JobFrames {
  public:
-  /// With `plays_whole_clip`, a job that neither lists frames nor has several cameras runs to the clip's end.
+  /// With `plays_whole_clip`, a job that neither lists frames nor has several cameras runs to the end of the clip or of
+  /// the camera's keys.
   JobFrames(const TimeOptions& options, const Setup& setup, const Model& model, bool plays_whole_clip,
             ThreadPool& pool);
 
   /// In order, and at least one.
   [[nodiscard]] const std::vector<size_t>& numbers() const { return numbers_; }
-  [[nodiscard]] Size size_of(size_t number) const { return *cameras_.at(number, pose_).size; }
-  [[nodiscard]] bool is_animated() const { return pose_.clip() || pose_.seconds() > 0; }
-  /// Sets the clip, time, camera and size.
-  void aim(Shot& shot, size_t number);
+  /// The names of each frame's pictures: one that is empty, or "left" and "right".
+  [[nodiscard]] std::span<const std::string_view> eyes() const { return cameras_.eyes(); }
+  [[nodiscard]] Size size_of(size_t number) const { return cameras_.size_of(number); }
+  [[nodiscard]] bool is_animated() const { return pose_.clip() || seconds() > 0; }
+  /// Those that `--cameras` read, which no output may replace.
+  [[nodiscard]] const std::vector<std::filesystem::path>& source_files() const { return cameras_.source_files(); }
+
+  /// Sets the clip, time, camera and size; and `next` and `previous`, if the shot's outputs include a flow.
+  void aim(Shot& shot, size_t number, size_t eye = 0);
 
  private:
+  [[nodiscard]] double seconds() const { return std::max(pose_.seconds(), cameras_.seconds()); }
+  Moment moment(int64_t number, size_t eye);
+
   double start_;
   double fps_;
   Pose pose_;

@@ -5,29 +5,76 @@
 
 #include "api/job_cameras.h"
 #include "scene/environments.h"
+#include "svetlo/renderer.h"
 
 namespace svetlo {
 namespace {
 
-void read_camera(const Toml& table, Setup& setup) {
-  table.allow({"eye", "target", "up", "fov", "ortho", "orbit", "camera", "cameras", "turntable", "size"});
-  CameraOptions& view = setup.view;
+// Into the options or a key.
+void read_look(const Toml& table, auto& view) {
   if (const Toml& eye = table["eye"]) view.eye = to_vector(eye.vector<3>(kCoordinates));
   if (const Toml& target = table["target"]) view.target = to_vector(target.vector<3>(kCoordinates));
   if (const Toml& up = table["up"]) view.up = to_vector(up.vector<3>(kCoordinates));
   if (const Toml& fov = table["fov"]) view.fov = fov.number({0, 180});
+}
+
+std::vector<CameraKey> read_keys(const Toml& list) {
+  std::vector<CameraKey> keys;
+  for (const Toml& table : list.tables()) {
+    table.allow({"time", "eye", "target", "up", "fov"});
+    CameraKey key{table.required("time").number({0, kMaxSeconds})};
+    read_look(table, key);
+    if (const auto fault = find_fault(key, keys.empty() ? nullptr : &keys.back()))
+      table[fault->option].reject("{}", fault->message);
+    keys.push_back(key);
+  }
+  return keys;
+}
+
+std::vector<double> read_intrinsics(const Toml& array) {
+  for (const size_t count : kIntrinsicsCounts) {
+    std::span<const Toml> elements;
+    try {
+      elements = array.elements(count);
+    } catch (const Error&) {
+      continue;
+    }
+    std::vector<double> numbers;
+    for (const Toml& element : elements) numbers.push_back(element.number(kCoordinates));
+    return numbers;
+  }
+  array.reject("must be an array of fx, fy, cx and cy, and then 0, 4, 5 or 8 coefficients");
+}
+
+// COLMAP's are a folder.
+std::filesystem::path read_cameras_path(const Toml& root, const Toml& value) {
+  const std::filesystem::path path = std::filesystem::path(root.location()).parent_path() / value.text();
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored) ? path : value.existing_file();
+}
+
+void read_camera(const Toml& root, Setup& setup) {
+  const Toml& table = root["camera"];
+  table.allow({"eye", "target", "up", "fov", "ortho", "intrinsics", "fisheye", "panorama", "orbit", "camera", "cameras",
+               "turntable", "views", "stereo", "key", "size"});
+  CameraOptions& view = setup.view;
+  read_look(table, view);
+  view.keys = read_keys(table["key"]);
+  if (const Toml& intrinsics = table["intrinsics"]) view.intrinsics = read_intrinsics(intrinsics);
+  if (const Toml& fisheye = table["fisheye"]) view.fisheye = fisheye.flag();
+  if (const Toml& panorama = table["panorama"]) view.panorama = panorama.flag();
   if (const Toml& ortho = table["ortho"]) view.ortho = ortho.number(kLengths);
   if (const Toml& orbit = table["orbit"]) view.orbit = {orbit.vector<2>(kDegrees).x, orbit.vector<2>(kDegrees).y};
   if (const Toml& camera = table["camera"]) view.camera = camera.spelling();
-  if (const Toml& cameras = table["cameras"]) view.cameras = cameras.existing_file();
-  if (const Toml& turntable = table["turntable"]) view.turntable = turntable.integer({1, kMaxTurntableFrames});
+  if (const Toml& cameras = table["cameras"]) view.cameras = read_cameras_path(root, cameras);
+  if (const Toml& turntable = table["turntable"]) view.turntable = turntable.integer({1, kMaxViews});
+  if (const Toml& views = table["views"]) view.views = views.integer({1, kMaxViews});
+  if (const Toml& stereo = table["stereo"]) view.stereo = stereo.number(kLengths);
   if (const Toml& size = table["size"]) {
     const auto side = [&](int axis) { return static_cast<int>(size.elements(2)[axis].integer({1, kMaxPictureSide})); };
     setup.size = {side(0), side(1)};
   }
   if (const auto fault = find_fault(view, "")) table[fault->option].reject("{}", fault->message);
-  // Else a camera that was exported along with some prop would take over the whole scene.
-  if (!view.eye && !view.orbit && !view.camera && !view.cameras) view.orbit = Orbit();
 }
 
 Environment read_environment_source(const Toml& value) {
@@ -79,8 +126,8 @@ class SettingsReader {
 }  // namespace
 
 Setup read_setup(const Toml& root) {
-  Setup setup{.stage = read_stage(root["environment"])};
-  read_camera(root["camera"], setup);
+  Setup setup{.prefers_own_camera = false, .stage = read_stage(root["environment"])};
+  read_camera(root, setup);
   SettingsReader().read(root["settings"], "", setup.settings);
   return setup;
 }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "scene/pose.h"
+#include "scene/transforms.h"
 
 namespace svetlo {
 namespace {
@@ -17,6 +18,8 @@ constexpr size_t kPosedVertices = 4'000'000;
 constexpr size_t kVerticesPerInstance = 16;
 constexpr size_t kFewestMoments = 9;
 constexpr size_t kMostMoments = 257;
+
+using MeshKey = std::pair<uint32_t, std::optional<uint32_t>>;  // a mesh and its deformation
 
 struct Run {
   const vec3* positions;
@@ -65,6 +68,13 @@ double support(const Box& box, const dvec3& direction) {
   return glm::dot(direction, dvec3(glm::mix(box.min, box.max, glm::greaterThan(direction, dvec3(0)))));
 }
 
+// Positive from behind. Van Oosterom and Strackee, "The Solid Angle of a Plane Triangle", 1983.
+double solid_angle(const dmat3& corners) {
+  double cosine = 1;
+  for (int i = 0; i < 3; ++i) cosine += glm::dot(corners[i], corners[(i + 1) % 3]);
+  return 2 * std::atan2(glm::determinant(corners), cosine);
+}
+
 // Widens planes to enclose a pose at one time after another.
 class Enclosure {
  public:
@@ -97,7 +107,6 @@ class Enclosure {
   }
 
  private:
-  using MeshKey = std::pair<uint32_t, std::optional<uint32_t>>;  // a mesh and its deformation
   struct Use {
     uint32_t instance;
     uint32_t mesh;
@@ -168,6 +177,36 @@ DBox model_bounds(const Model& model, ThreadPool& pool, std::optional<size_t> cl
   const std::array<dvec3, 6> axes{{{-1, 0, 0}, {0, -1, 0}, {0, 0, -1}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
   const std::vector<double> reach = model_support(model, axes, pool, clip);
   return {0.0 - dvec3(reach[0], reach[1], reach[2]), {reach[3], reach[4], reach[5]}};  // negation would give -0
+}
+
+// The winding number of Jacobson et al., "Robust Inside-Outside Segmentation", 2013, which holes do not upset.
+bool is_solid_at(const Model& model, const dvec3& point, ThreadPool& pool) {
+  const Pose pose(model);
+  std::map<MeshKey, MeshRuns> meshes;
+  double angle = 0;
+  for (size_t index = 0; index < model.instances.size(); ++index) {
+    const PosedInstance& instance = pose.instances()[index];
+    if (!instance.is_visible || model.instances[index].is_endless) continue;
+    const auto [entry, is_new] = meshes.try_emplace({model.instances[index].mesh, instance.deformation});
+    if (is_new) {
+      split_into_runs(model.meshes[entry->first.first],
+                      instance.deformation ? &pose.deformations()[*instance.deformation] : nullptr, pool,
+                      entry->second);
+    }
+    // What is far away for its size counts for little, and for nothing if it is closed.
+    const DBox box = transform_box(instance.world_from_mesh, entry->second.box);
+    if (box.empty() || glm::distance(box.centre(), point) > 2 * glm::length(box.extent())) continue;
+    const double winding = glm::determinant(instance.world_from_mesh) < 0 ? -1 : 1;
+    for (const Run& run : entry->second.runs) {
+      const auto towards = [&](size_t corner) {
+        return direction_of(transform_point(instance.world_from_mesh, run.positions[run.indices[corner]]) - point)
+            .value_or(dvec3(0));
+      };
+      for (size_t i = 0; i < run.indices.size(); i += 3)
+        angle += winding * solid_angle({towards(i), towards(i + 1), towards(i + 2)});
+    }
+  }
+  return angle > 2 * kPi;
 }
 
 }  // namespace svetlo

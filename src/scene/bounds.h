@@ -16,4 +16,7 @@ std::vector<double> model_support(const Model& model, std::span<const dvec3> dir
 /// Tight, also round rotated instances.
 DBox model_bounds(const Model& model, ThreadPool& pool, std::optional<size_t> clip = {});
 
+/// Whether the model at rest is solid at this point, which then has mostly the backs of triangles round it.
+bool is_solid_at(const Model& model, const dvec3& point, ThreadPool& pool);
+
 }  // namespace svetlo

@@ -1,3 +1,3 @@
-add_executable(camera_tests nerf_test.cpp)
+add_executable(camera_tests camera_files_test.cpp)
 target_link_libraries(camera_tests PRIVATE io_test_support svetlo)
 gtest_discover_tests(camera_tests)
