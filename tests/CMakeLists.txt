@@ -26,7 +26,7 @@ add_executable(render_tests render/camera_test.cpp render/command_line_test.cpp 
                             render/lobes_test.cpp render/path_film_test.cpp render/path_light_test.cpp render/whitted_test.cpp
                             render/material_test.cpp render/shadow_test.cpp render/shapes_test.cpp)
 target_link_libraries(render_tests PRIVATE svetlo svetlo_io svetlo_scene io_test_support)
-target_sources(render_tests PRIVATE render/animation_test.cpp render/motion_test.cpp render/sequence_test.cpp)
+target_sources(render_tests PRIVATE render/animation_test.cpp render/labels_test.cpp render/motion_test.cpp render/sequence_test.cpp)
 add_dependencies(render_tests svetlo_cli)
 
 add_executable(vulkan_tests vulkan/adapters_test.cpp vulkan/agreement_test.cpp vulkan/failure_test.cpp

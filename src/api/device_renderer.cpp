@@ -1,7 +1,6 @@
 #include "api/device_renderer.h"
 
 #include <algorithm>
-#include <map>
 
 #include "api/layer_pool.h"
 #include "api/oidn.h"
@@ -10,13 +9,13 @@
 #include "api/shot_plan.h"
 #include "core/stopwatch.h"
 #include "passes/albedo_tables.h"
+#include "passes/curved_lens.h"
 #include "passes/environment_light.h"
 #include "passes/exposure.h"
 #include "passes/hybrid.h"
 #include "passes/lights.h"
 #include "passes/path.h"
 #include "passes/post.h"
-#include "passes/visibility.h"
 #include "passes/whitted.h"
 
 namespace svetlo {
@@ -45,8 +44,9 @@ struct Readings {
 // A camera's view in a picture of one size.
 class Viewpoint {
  public:
-  Viewpoint(const Shot& shot, Size size, const SceneResources& scene, BufferSet& buffers)
-      : camera_(shot.camera, size, scene.geometry()), projections_(buffers.add(camera_.projections())) {}
+  Viewpoint(const Camera& camera, Size size, const SceneResources& scene, BufferSet& buffers,
+            std::span<const uint32_t> only_ids = {})
+      : camera_(camera, size, scene.geometry(), only_ids), projections_(buffers.add(camera_.projections())) {}
 
   [[nodiscard]] const CameraView& camera() const { return camera_; }
   [[nodiscard]] FrameContext context(const FrameSetup& setup, const Viewpoint& output) const {
@@ -64,6 +64,13 @@ class Viewpoint {
   Buffer<Projection> projections_;
 };
 
+std::shared_ptr<const IdNames> names_in(const Model& model) {
+  auto names = std::make_shared<IdNames>();
+  for (const Instance& instance : model.instances) names->instances.push_back(instance.name);
+  for (const Material& material : model.materials) names->materials.push_back(material.name);
+  return names;
+}
+
 }  // namespace
 
 struct DeviceRenderer::State {
@@ -77,6 +84,7 @@ struct DeviceRenderer::State {
 
   Sequence sequence{*device};
   CacheMemory still_cache;
+  StandIn stand_in;
   LayerPool layers;
 
   State(ThreadPool& threads, std::unique_ptr<Device> own) : pool(threads), device(std::move(own)) {}
@@ -205,7 +213,7 @@ struct DeviceRenderer::State {
   void set_light(const Shot& shot, const Viewpoint& output, FrameMemory& memory, FrameSetup& setup) {
     const Stage& stage = shot.stage;
     memory.lights = scene.lights();
-    if (stage.sun) memory.lights.push_back(pack_sun(*stage.sun));
+    if (stage.sun) memory.lights.push_back(pack_sun(*stage.sun, setup.scene.geometry()));
     std::ranges::copy(environment->suns(stage.environment_intensity, stage.environment_rotation),
                       std::back_inserter(memory.lights));
     setup.lights = {memory.buffers.add(memory.lights), static_cast<int>(memory.lights.size())};
@@ -218,49 +226,66 @@ struct DeviceRenderer::State {
         samples_emission(setup.scene.materials(),
                          environment->mean_radiance() * static_cast<float>(stage.environment_intensity)))
       setup.glow = scene.emitters(false).data();
-    if (setup.is_realtime()) sequence.advance(shot, change, memory.lights, output.camera().project(dmat4(1)), setup);
+    if (setup.is_realtime()) sequence.advance(shot, change, memory.lights, output.camera(), setup);
+  }
+
+  // `output` has the shot's own camera and size.
+  Picture render_light(const Shot& shot, const Readings& readings, const Stopwatch& clock, const Viewpoint& output,
+                       Graph& graph, FrameSetup& setup, FrameMemory& memory, FrameStats& stats) {
+    const Camera camera = is_warped(shot) ? stand_in.find(shot.camera, shot.size, *device) : shot.camera;
+    const auto view_at = [&](Size size) -> const Viewpoint& {
+      return memory.viewpoints.emplace_back(camera, size, setup.scene, memory.buffers);
+    };
+    const Viewpoint& whole = is_warped(shot) ? view_at(*camera.size) : output;
+    const Size size = whole.camera().size();
+    const auto context_at = [&](Size own) { return (own == size ? whole : view_at(own)).context(setup, whole); };
+    set_light(shot, whole, memory, setup);
+    stats.samples = setup.samples;
+
+    const FrameContext context = context_at(scale_size(size, shot.settings.render_scale));
+    graph.set_size(context.size());
+    Rendered rendered;
+    if (traces_paths(shot)) {
+      const Developed images = trace_paths(shot, readings, clock, graph, context, memory, stats);
+      rendered = {images.radiance, images.depth};
+    } else if (!setup.is_hybrid()) {
+      rendered = render_whitted(graph, context);
+    } else {
+      Indirect indirect;
+      if (setup.has_gi())
+        indirect = bounce_light(graph, context, context_at(scale_size(context.size(), probe_scale(context))), *device,
+                                still_cache);
+      rendered = render_hybrid(graph, context, indirect);
+    }
+    ImageId radiance = blend_and_scale(graph, context, size, rendered);
+    if (is_warped(shot)) radiance = warp_picture(graph, context_at(size), output.context(setup, output), radiance);
+    return finish_picture(graph, output.context(setup, output), radiance);
   }
 
   PendingFrame start(const Shot& shot, const Readings& readings, const Stopwatch& clock) {
+    const SceneResources& resources = scene.resources();
     FrameMemory memory{.buffers = BufferSet(*device)};
-    const Viewpoint& output = memory.viewpoints.emplace_back(shot, shot.size, scene.resources(), memory.buffers);
-    FrameSetup setup{.settings = shot.settings, .scene = scene.resources(), .exposure = readings.exposure.value_or(0)};
-    const auto context_at = [&](Size size) {
-      return (size == shot.size ? output : memory.viewpoints.emplace_back(shot, size, setup.scene, memory.buffers))
-          .context(setup, output);
-    };
-    Graph graph(scale_size(shot.size, shot.settings.render_scale));
+    const Viewpoint& output = memory.viewpoints.emplace_back(shot.camera, shot.size, resources, memory.buffers);
+    FrameSetup setup{.settings = shot.settings, .scene = resources, .exposure = readings.exposure.value_or(0)};
+    Graph graph(shot.size);
     Frame frame{.stats = {.exposure = setup.exposure}, .camera = shot.camera};
+    if (wants(shot, Aov::kInstanceMatte) || wants(shot, Aov::kMaterialMatte))
+      frame.names = names_in(*resources.model());
 
     Picture picture;
-    if (wants_light(shot)) {
-      set_light(shot, output, memory, setup);
-      frame.stats.samples = setup.samples;
-      const FrameContext context = context_at(graph.size());
-      Rendered rendered;
-      if (traces_paths(shot)) {
-        const Developed images = trace_paths(shot, readings, clock, graph, context, memory, frame.stats);
-        rendered = {images.radiance, images.depth};
-      } else if (!setup.is_hybrid()) {
-        rendered = render_whitted(graph, context);
-      } else {
-        Indirect indirect;
-        if (setup.has_gi())
-          indirect = bounce_light(graph, context, context_at(scale_size(context.size(), probe_scale(context))), *device,
-                                  still_cache);
-        rendered = render_hybrid(graph, context, indirect);
-      }
-      picture = finish_picture(graph, context, context_at(shot.size), rendered);
-    }
-    graph.set_size(shot.size);
-    const Labels labels = render_labels(graph, context_at(shot.size), shot.aovs);
-
-    const std::map<Aov, ImageId> images{{Aov::kColor, picture.color},      {Aov::kHdr, picture.hdr},
-                                        {Aov::kDepth, labels.depth},       {Aov::kNormal, labels.normal},
-                                        {Aov::kInstance, labels.instance}, {Aov::kLabel, labels.label}};
-    for (const Aov aov : shot.aovs) {
+    if (wants_light(shot)) picture = render_light(shot, readings, clock, output, graph, setup, memory, frame.stats);
+    const Viewpoint& labelled =
+        shot.only_instances.empty()
+            ? output
+            : memory.viewpoints.emplace_back(shot.camera, shot.size, resources, memory.buffers, shot.only_instances);
+    std::map<Aov, ImageId> images =
+        render_labels(graph, labelled.context(setup, output),
+                      {shot.aovs, scene.target_of(Flow::kForward), scene.target_of(Flow::kBackward),
+                       choose_matte_samples(shot, resources.geometry().placed_triangles)});
+    images[Aov::kColor] = picture.color;
+    images[Aov::kHdr] = picture.hdr;
+    for (const Aov aov : shot.aovs)
       graph.read_back(images.at(aov), frame.layers.emplace_back(layers.take(aov, shot.size)).pixels.get());
-    }
     Device::Completion complete = device->start(graph, frame.stats);
     return {std::move(frame), std::move(complete)};
   }

@@ -10,6 +10,7 @@ namespace svetlo {
 void PreparedScene::prepare(const Scene& scene, const Shot& shot, const std::function<void()>& meanwhile) {
   const Stopwatch stopwatch;
   const bool is_posed = pose(scene, shot);
+  find_flows(shot);
   const bool may_refit = shot.settings.quality == Settings::Quality::kRealtime;
   pool_.run_together({[&] { resources_->require_materials(choose_detail(shot), pool_); }, meanwhile,
                       [&] { resources_->require_geometry(choose_bvh(shot, *scene.model()), pool_, may_refit); }});
@@ -51,6 +52,23 @@ bool PreparedScene::pose(const Scene& scene, const Shot& shot) {
   are_lights_stale_ |= change.has_lights || has_moved;
   change_.has_changed |= change.has_lights || !change.materials.empty();
   return has_moved || change.has_lights || !change.materials.empty();
+}
+
+// Before the rays' tree is brought up to date, since this moves the geometry.
+void PreparedScene::find_flows(const Shot& shot) {
+  for (const auto& [flow, aov, moment] : {std::tuple(Flow::kForward, Aov::kFlow, &shot.next),
+                                          std::tuple(Flow::kBackward, Aov::kBackwardFlow, &shot.previous)}) {
+    FlowTarget& target = flows_.at(static_cast<size_t>(flow)) = {shot.camera};
+    if (!wants(shot, aov) || !*moment) continue;
+    check_range((*moment)->time, -kMaxSeconds, kMaxSeconds, "the time");
+    resources_->require_geometry(std::nullopt, pool_);
+    try {
+      target = {(*moment)->camera, resources_->find_flow(flow, (*moment)->time, pool_)};
+    } catch (...) {
+      resources_.reset();  // it is in neither pose
+      throw;
+    }
+  }
 }
 
 SceneChange PreparedScene::begin_frame() {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "passes/emitters.h"
+#include "passes/labels.h"
 #include "passes/lights.h"
 #include "svetlo/renderer.h"
 
@@ -32,6 +33,9 @@ class PreparedScene {
 
   [[nodiscard]] const SceneResources& resources() const { return *resources_; }
 
+  /// For a flow that the prepared shot wants.
+  [[nodiscard]] const FlowTarget& target_of(Flow flow) const { return flows_.at(static_cast<size_t>(flow)); }
+
   /// These two are for a shot that wants light. What they return lasts until the next `prepare`.
   [[nodiscard]] const std::vector<LightData>& lights() const { return lights_; }
   const Emitters& emitters(bool with_lights);
@@ -39,6 +43,7 @@ class PreparedScene {
  private:
   /// Returns whether a step in time changed anything.
   bool pose(const Scene& scene, const Shot& shot);
+  void find_flows(const Shot& shot);
 
   Device& device_;
   ThreadPool& pool_;
@@ -49,6 +54,7 @@ class PreparedScene {
   bool are_lights_stale_ = true;
   std::optional<Emitters> emitters_;
   bool emitters_have_lights_ = false;
+  std::array<FlowTarget, 2> flows_;
   SceneChange change_;
 };
 

@@ -12,6 +12,8 @@ constexpr float kSettledMemory = 16;
 
 // Beyond this, too little of the last frame is still in view to be worth its ghosts.
 bool is_jump(const Camera& from, const Camera& to, double scene_diameter) {
+  // Reprojection knows only straight lines.
+  if (to.is_curved()) return from != to;
   return glm::dot(to_glm(from.forward), to_glm(to.forward)) < std::cos(glm::radians(10.0)) ||
          glm::distance(to_glm(from.eye), to_glm(to.eye)) > 0.25 * scene_diameter;
 }
@@ -62,9 +64,10 @@ double Sequence::light_change(const Frame& from, const Frame& to, double scene_d
 }
 
 void Sequence::advance(const Shot& shot, const SceneChange& change, std::span<const LightData> lights,
-                       const Projection& camera, FrameSetup& frame) {
-  Frame now{shot.camera,
-            shot.size,
+                       const CameraView& view, FrameSetup& frame) {
+  const Projection camera = view.project(dmat4(1));
+  Frame now{view.source(),
+            view.size(),
             before_tone_map(shot.settings),
             camera,
             shot.stage.environment.source(),

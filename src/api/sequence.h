@@ -16,7 +16,7 @@ class Sequence {
   void cut() { previous_.reset(); }
 
   /// Gives `frame`, whose light has been set, its history and continuity. `camera` leads to the finished picture.
-  void advance(const Shot& shot, const SceneChange& change, std::span<const LightData> lights, const Projection& camera,
+  void advance(const Shot& shot, const SceneChange& change, std::span<const LightData> lights, const CameraView& view,
                FrameSetup& frame);
 
  private:

@@ -35,6 +35,10 @@ void check(const Shot& shot) {
          shot.size.height);
   }
   shot.settings.check();
+  if (shot.camera.projection == Camera::Projection::kPanorama && is_warped(shot))
+    fail(ErrorKind::kUsage, "a panorama is traced: choose --pipeline path, or whitted without --ground");
+  for (const double coefficient : shot.camera.intrinsics.distortion)
+    check_range(coefficient, -1e9, 1e9, "a coefficient of distortion");
   check_range(shot.stage.environment_intensity, 0, 1e12, "the environment's intensity");
   check_range(shot.stage.environment_rotation, -1e9, 1e9, "the environment's rotation");
   if (const std::optional<Sun>& sun = shot.stage.sun) {
@@ -47,6 +51,12 @@ void check(const Shot& shot) {
 bool wants(const Shot& shot, Aov aov) { return std::ranges::find(shot.aovs, aov) != shot.aovs.end(); }
 bool wants_light(const Shot& shot) { return wants(shot, Aov::kColor) || wants(shot, Aov::kHdr); }
 bool traces_paths(const Shot& shot) { return wants_light(shot) && shot.settings.pipeline == Settings::Pipeline::kPath; }
+
+bool is_warped(const Shot& shot) {
+  const Settings::Pipeline pipeline = shot.settings.pipeline;
+  return wants_light(shot) && shot.camera.is_curved() &&
+         (pipeline == Settings::Pipeline::kHybrid || (pipeline == Settings::Pipeline::kWhitted && shot.stage.ground));
+}
 
 bool splits_suns(const Settings& settings) {
   return settings.pipeline == Settings::Pipeline::kHybrid && settings.shadows == Settings::Shadows::kTraced;
@@ -64,7 +74,9 @@ Size scale_size(Size size, double scale) {
 
 MaterialDetail choose_detail(const Shot& shot) {
   if (wants_light(shot)) return MaterialDetail::kAll;
-  return wants(shot, Aov::kNormal) ? MaterialDetail::kNormals : MaterialDetail::kCutOuts;
+  if (wants(shot, Aov::kAlbedo)) return MaterialDetail::kColors;
+  return wants(shot, Aov::kNormal) || wants(shot, Aov::kCameraNormal) ? MaterialDetail::kNormals
+                                                                      : MaterialDetail::kCutOuts;
 }
 
 // The denoiser borrows from neighbours on the same surface, and geometry as fine as the pixels has none to lend.
@@ -76,14 +88,21 @@ int choose_samples(const Shot& shot, uint64_t placed_triangles) {
                                            : 32);
 }
 
+// Those of a still frame where it has a usual number, so that a matte fits its edges.
+int choose_matte_samples(const Shot& shot, uint64_t placed_triangles) {
+  return shot.settings.aa == Settings::Aa::kOff ? 1 : std::clamp(choose_samples(shot, placed_triangles), 8, 64);
+}
+
 std::optional<BvhOptions> choose_bvh(const Shot& shot, const Model& model) {
   const Settings& settings = shot.settings;
-  if (!wants_light(shot)) return std::nullopt;
+  // A curved lens traces its labels, which show the same triangles in every pipeline.
+  const bool is_curved = shot.camera.is_curved();
+  if (!wants_light(shot)) return is_curved ? std::optional(BvhOptions()) : std::nullopt;
   if (settings.pipeline == Settings::Pipeline::kHybrid) {
     const bool has_shadows = settings.shadows == Settings::Shadows::kTraced &&
                              (shot.stage.sun || !model.lights.empty() || shot.stage.environment.source()->make_map);
-    const bool traces = has_shadows || settings.ao == Settings::Ao::kTraced || settings.gi == Settings::Gi::kTraced ||
-                        settings.reflections == Settings::Reflections::kTraced;
+    const bool traces = is_curved || has_shadows || settings.ao == Settings::Ao::kTraced ||
+                        settings.gi == Settings::Gi::kTraced || settings.reflections == Settings::Reflections::kTraced;
     return traces ? std::optional(BvhOptions()) : std::nullopt;
   }
   // The better tree repays its time from about this many paths for each triangle.
@@ -94,7 +113,7 @@ std::optional<BvhOptions> choose_bvh(const Shot& shot, const Model& model) {
   }
   const double paths =
       traces_paths(shot) ? 1.0 * shot.size.width * shot.size.height * *samples_whatever_the_scene(settings) : 0;
-  return BvhOptions{.is_thorough = paths > kPathsPerTriangle * triangles, .has_exact_shapes = true};
+  return BvhOptions{.is_thorough = paths > kPathsPerTriangle * triangles, .has_exact_shapes = !is_curved};
 }
 
 }  // namespace svetlo

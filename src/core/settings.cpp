@@ -122,7 +122,11 @@ const std::vector<Entry>& entries() {
       number("exposure", &S::exposure, -64.0, 64.0,
              "stops; auto: 0 unless the picture would be plainly too dark or too bright, held over a sequence"),
       number("labels.min_opacity", &S::labels_min_opacity, 0.001, 1.0,
-             "opacity from which a blended surface shows in depth, normal and instance"),
+             "opacity from which a blended surface shows in labels"),
+      choice("labels.glass", &S::labels_glass, {"solid", "clear"},
+             "whether labels show glass, or what is straight behind it"),
+      choice("labels.camera_axes", &S::labels_camera_axes, {"opengl", "opencv"},
+             "of camera_normal; opengl: y up, z towards the camera; opencv: y down, z away"),
   };
   return table;
 }

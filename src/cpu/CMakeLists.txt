@@ -34,7 +34,7 @@ set(exact simd/rasterize.cpp simd/set_up_triangles.cpp simd/trace_coherent.cpp s
 list(APPEND exact simd/trace.cpp)
 set(fused simd/backend.cpp simd/cull_clusters.cpp simd/pack_textures.cpp simd/pixel_kernels.cpp simd/copy_tiles.cpp
           simd/path_kernels.cpp simd/surface_kernels.cpp simd/traced_kernels.cpp
-          simd/filter_kernels.cpp simd/probe_kernels.cpp simd/shading_kernels.cpp)
+          simd/filter_kernels.cpp simd/label_kernels.cpp simd/probe_kernels.cpp simd/shading_kernels.cpp)
 set_source_files_properties(${exact} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set_source_files_properties(${fused} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 

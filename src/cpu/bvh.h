@@ -71,6 +71,7 @@ inline constexpr uint32_t kTagMirrored = 1U << 21;
 inline constexpr uint32_t kTagDoubleSided = 1U << 22;
 inline constexpr uint32_t kTagAlphaTested = 1U << 23;
 inline constexpr uint32_t kTagGlass = 1U << 24;
+inline constexpr uint32_t kTagTwin = 1U << 25;
 
 constexpr int corner_place(uint32_t tag, int corner) { return tag >> (corner * kTagCornerBits) & (kBvhWidth - 1); }
 

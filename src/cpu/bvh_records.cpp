@@ -77,9 +77,9 @@ class Placer {
 // Neighbouring triangles are nearly always of one part.
 class TagCache {
  public:
-  uint32_t of(const TriangleSource& source, uint32_t part) {
+  uint32_t of(const TriangleSource& source, uint32_t part, const uvec4& triangle) {
     if (std::exchange(part_, part) != part) tag_ = source.tag(part);
-    return tag_;
+    return tag_ | triangle.w * kTagTwin;
   }
 
  private:
@@ -161,7 +161,8 @@ void TriangleSource::write_leaf(std::span<const SahItem> items, BvhLeaf& leaf) c
   TagCache tags;
   for (size_t i = 0; i < items.size(); ++i) {
     const uint32_t part = items[i].part();
-    leaf.tags[i] = set.add(load_corners(*geometry_, items[i].id, part)) | tags.of(*this, part);
+    leaf.tags[i] =
+        set.add(load_corners(*geometry_, items[i].id, part)) | tags.of(*this, part, geometry_->triangles[items[i].id]);
     leaf.names[i] = {items[i].id, part - first_part_};
   }
   QuadBox bounds;
@@ -184,7 +185,7 @@ bool TriangleSource::refit_leaf(BvhLeaf& leaf, Box& box) const {
       differences |= vertices[place] ^ corners[corner];
       vertex_count = std::max(vertex_count, place + 1);
     }
-    leaf.tags[i] = places | tags.of(*this, part);
+    leaf.tags[i] = places | tags.of(*this, part, geometry_->triangles[leaf.names[i].triangle]);
   }
   QuadBox bounds;
   if (write_vertices({vertices, vertex_count}, leaf, bounds)) box = padded(bounds.box());

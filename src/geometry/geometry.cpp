@@ -8,6 +8,7 @@
 #include "geometry/clusters.h"
 #include "geometry/posing.h"
 #include "geometry/tangents.h"
+#include "geometry/twins.h"
 #include "scene/bounds.h"
 
 namespace svetlo {
@@ -111,9 +112,10 @@ void copy_clusters(Shape& shape, Geometry& geometry) {
     for (uint32_t triangle = cluster.first_triangle; triangle < cluster.first_triangle + cluster.triangle_count;
          ++triangle) {
       const uint32_t corners = geometry.cluster_corners[triangle];
-      geometry.triangles[triangle] =
-          uvec4(vertices[corners & 0xFF], vertices[(corners >> 8) & 0xFF], vertices[corners >> 16], 0) +
-          shape.vertices.first;
+      geometry.triangles[triangle] = {
+          glm::uvec3(vertices[corners & 0xFF], vertices[(corners >> 8) & 0xFF], vertices[corners >> 16]) +
+              shape.vertices.first,
+          0};
     }
   }
 }
@@ -123,6 +125,14 @@ void copy_clusters(Shape& shape, Geometry& geometry) {
 dvec3 choose_origin(const DBox& bounds) {
   const bool is_far = !bounds.empty() && largest(glm::abs(bounds.centre())) > 2 * largest(bounds.extent());
   return is_far ? bounds.centre() : dvec3(0);
+}
+
+// A quarter turn about a level axis; upside down, a half turn that keeps the front.
+dmat3 turn_upright(const dvec3& up) {
+  const dvec3 y(0, 1, 0);
+  if (up.y != 0) return {{up.y, 0, 0}, up, {0, 0, 1}};
+  const dvec3 axis = glm::cross(up, y);
+  return glm::outerProduct(y, up) - glm::outerProduct(up, y) + glm::outerProduct(axis, axis);
 }
 
 // Gives each mesh its shapes: one set that its plain instances share, and one for each deformation of it.
@@ -183,7 +193,8 @@ class MeshList {
   Range add_shapes(uint32_t mesh) {
     const Range shapes{static_cast<uint32_t>(geometry_.shapes.size()),
                        static_cast<uint32_t>(pose_.model().meshes[mesh].primitives.size())};
-    for (uint32_t i = 0; i < shapes.count; ++i) geometry_.shapes.push_back({.source = pieces[first_pieces_[mesh] + i]});
+    for (uint32_t i = 0; i < shapes.count; ++i)
+      geometry_.shapes.push_back({.mesh = mesh, .source = pieces[first_pieces_[mesh] + i]});
     return shapes;
   }
 
@@ -217,7 +228,10 @@ Geometry build_geometry(const Pose& pose, ThreadPool& pool) {
   Geometry geometry;
   const DBox bounds = model_bounds(model, pool, pose.clip());
   geometry.origin = choose_origin(bounds);
-  geometry.bounds = {bounds.min - geometry.origin, bounds.max - geometry.origin};
+  geometry.axes = turn_upright(model.up);
+  if (!bounds.empty()) {
+    for (const dvec3& corner : {bounds.min, bounds.max}) geometry.bounds.add(geometry.to_render(corner));
+  }
   if (!bounds.empty() && !(largest(bounds.extent()) <= kMaxCoordinate)) {
     fail(ErrorKind::kLimit, "the scene is {:g} units across; the limit is {:g}", largest(bounds.extent()),
          kMaxCoordinate);
@@ -233,6 +247,7 @@ Geometry build_geometry(const Pose& pose, ThreadPool& pool) {
     copy_clusters(shape, geometry);
     if (geometry.deformed.empty() || index < geometry.deformed[0].shapes.first) shape.source.reset();
   });
+  mark_twins(model, geometry, pool);
   for (DeformedMesh& mesh : geometry.deformed) {
     if (mesh.shapes.count == 0) continue;
     const uint32_t first = geometry.shapes[mesh.shapes.first].vertices.first;

@@ -16,6 +16,7 @@ struct ClusteredPrimitive;
 
 /// Where one primitive's data lies.
 struct Shape {
+  uint32_t mesh = 0;  // in the model
   Range triangles;
   Range clusters;
   Range vertices;
@@ -63,7 +64,8 @@ struct Geometry {
   std::vector<Placement> placements;
 
   RawArray<float> cluster_points;      // a copy that the rasteriser can read without gathers
-  RawArray<uint32_t> cluster_corners;  // for each triangle, a byte for each corner's place among its cluster's vertices
+  RawArray<uint32_t> cluster_corners;  // for each triangle, a byte for each corner's place among its cluster's
+                                       // vertices, then kCornersOfTwin
   std::vector<Cluster> clusters;
   std::vector<Shape> shapes;
   std::vector<uint32_t> part_shapes;
@@ -73,8 +75,10 @@ struct Geometry {
 
   uint64_t placed_triangles = 0;  // of all instances, hidden or not
   dvec3 origin{0};                // of render space, in the file's coordinates
+  dmat3 axes{1};                  // the file's, in render space: they turn its up axis to +Y
   DBox bounds;                    // in render space, over the whole clip
 
+  [[nodiscard]] dvec3 to_render(const dvec3& point) const { return axes * (point - origin); }
   [[nodiscard]] vec3 corner(uint32_t triangle, int index) const {
     return vertices[size_t{2} * triangles[triangle][index]];
   }

@@ -69,6 +69,7 @@ void place_instances(Geometry& geometry, const Pose& pose, std::span<const uint3
     PlacedMesh& instance = geometry.instances[index];
     instance.render_from_mesh = pose.instances()[index].world_from_mesh;
     instance.render_from_mesh[3] -= dvec4(geometry.origin, 0);
+    instance.render_from_mesh = dmat4(geometry.axes) * instance.render_from_mesh;
     instance.is_visible = pose.instances()[index].is_visible;
     geometry.placements[index] = make_placement(instance.render_from_mesh, pose.model().instances[index].label);
     const uint32_t mirror = glm::determinant(dmat3(instance.render_from_mesh)) < 0 ? kPartMirrored : 0;

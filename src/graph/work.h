@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "kernels/params/indirect.h"
+#include "kernels/params/labels.h"
 #include "kernels/params/lighting.h"
 #include "kernels/params/motion.h"
 #include "kernels/params/path.h"
@@ -31,9 +32,11 @@ class Resource {
   }
 };
 
-enum class Surfaces : uint8_t { kSolid, kBlended, kAll };
+enum class Surfaces : uint8_t { kSolid, kBlended, kAll, kNotGlass };
+inline constexpr size_t kKindsOfSurfaces = 4;
 
 inline bool is_among(const Part& part, Surfaces surfaces) {
+  if (surfaces == Surfaces::kNotGlass) return (part.flags & kPartGlass) == 0;
   return surfaces == Surfaces::kAll ||
          ((part.flags & (kPartBlended | kPartGlass)) != 0) == (surfaces == Surfaces::kBlended);
 }

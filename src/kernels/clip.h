@@ -39,9 +39,10 @@ KERNEL Float snapped_area(IN(UVec4) a, IN(UVec4) b, IN(UVec4) c) {
   return select(abs(rough) < 1073741824.0f, Float(x1 * y2 - x2 * y1), rough);
 }
 
-KERNEL Bool faces_camera(Float area, uint part_flags) {
-  if ((part_flags & kPartDoubleSided) != 0u) return area != 0.0f;
-  return (part_flags & kPartMirrored) != 0u ? area > 0.0f : area < 0.0f;
+KERNEL Bool faces_camera(Float area, uint part_flags, Uint corners) {
+  Bool is_front = (part_flags & kPartMirrored) != 0u ? area > 0.0f : area < 0.0f;
+  if ((part_flags & kPartDoubleSided) == 0u) return is_front;
+  return is_front || (area != 0.0f && (corners & kCornersOfTwin) == 0u);
 }
 
 // In fixed-point pixels from the picture's centre.

@@ -23,6 +23,11 @@ KERNEL Vec3 load3(Image image, Pixel at, int first) {
 KERNEL Vec3 load3(Image image, Pixel at) { return load3(image, at, 0); }
 KERNEL Vec4 load4(Image image, Pixel at) { return Vec4(load3(image, at), load(image, at, 3)); }
 
+KERNEL void store2(Image image, Pixel at, IN(Vec2) value) {
+  store(image, at, 0, value.x);
+  store(image, at, 1, value.y);
+}
+
 KERNEL void store3(Image image, Pixel at, int first, IN(Vec3) value) {
   store(image, at, first, value.x);
   store(image, at, first + 1, value.y);

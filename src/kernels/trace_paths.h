@@ -3,6 +3,7 @@
 #define SVETLO_KERNELS_TRACE_PATHS_H
 
 #include "kernels/beacons.h"
+#include "kernels/lens.h"
 #include "kernels/path_ground.h"
 #include "kernels/path_lights.h"
 #include "kernels/sample_bsdf.h"
@@ -19,13 +20,18 @@ KERNEL Bool trace_paths_begin(IN(TracePathsParams) p, Pixel at, int sample_index
   Vec2 position = sample_position(p.view, at) + (random_pair(sequence, kPairPixel) - 0.5f) * p.jitter;
   Vec3 origin = field_at(p.view.origin, position);
   Vec3 direction = field_at(p.view.direction, position);
-  if (p.lens.focus > 0.0f) {
-    Vec2 disk = sample_disk(random_pair(sequence, kPairLens));
-    Vec3 offset = Vec3(p.lens.right) * disk.x + Vec3(p.lens.down) * disk.y;
-    origin += offset;
-    direction = direction - offset * (1.0f / p.lens.focus);
+  if (p.lens.kind >= kLensDistorted) {
+    direction = lens_direction(p.lens, position);
+    lanes = lanes && dot(direction, direction) > 0.0f;
+    direction = select(lanes, direction, Vec3(p.lens.forward));
   }
-  ray = Ray(origin + direction * p.lens.near, normalize(direction), select(lanes, kEndless, 0.0f));
+  if (p.aperture.focus > 0.0f) {
+    Vec2 disk = sample_disk(random_pair(sequence, kPairLens));
+    Vec3 offset = Vec3(p.aperture.right) * disk.x + Vec3(p.aperture.down) * disk.y;
+    origin += offset;
+    direction = direction - offset * (1.0f / p.aperture.focus);
+  }
+  ray = Ray(origin + direction * p.aperture.near, normalize(direction), select(lanes, kEndless, 0.0f));
   path = Path(Uint(pixel_x(at) | (pixel_y(at) << 16)), sequence,
               (sample_index & p.run_samples) != 0 ? kPathInOddRun : 0u, Vec3(1.0f), Vec3(0.0f), origin, 0u, kCertain,
               p.view.size_at_eye * p.footprint_scale, p.view.size_growth * p.footprint_scale, kNoId);
@@ -235,8 +241,9 @@ KERNEL Bool trace_paths_step(IN(TracePathsParams) p, Pixel at, INOUT(Path) path,
   Bool is_last = Int(path.flags & kPathBounceBits) > p.max_bounces || on_ground;
   Bool scatters = (is_stopped && !surface.is_unlit && !is_last) || lands;
   Bool goes_on = passes;
-  Float first_depth = select(from_camera && (is_stopped || lands),
-                             surface.footing.depth * dot(ray.direction, p.lens.forward) + p.lens.near, 0.0f);
+  Float per_distance = p.lens.kind >= kLensFisheye ? Float(1.0f) : dot(ray.direction, p.lens.forward);
+  Float first_depth =
+      select(from_camera && (is_stopped || lands), surface.footing.depth * per_distance + p.aperture.near, 0.0f);
   path.flags = path.flags | flag_if(is_stopped || lands, kPathCovered) | flag_if(lands, kPathOnGround);
   if (any_lane(scatters || is_pane)) {
     Bool disperses = scatters && has_own_lobe(surface, kLobeDispersion) && !has_flag(path.flags, kPathDispersed);

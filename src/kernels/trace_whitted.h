@@ -164,8 +164,11 @@ KERNEL Ray ray_of(IN(Branch) branch) {
 
 KERNEL bool trace_whitted_begin(IN(TraceWhittedParams) p, Pixel at, OUT(WhittedState) state, OUT(Ray) ray) {
   Vec2 position = sample_position(p.view, at);
-  state.branch = Branch(point_at(p.view, position, p.near), normalize(field_at(p.view.direction, position)), Vec3(1.0f),
-                        0.0f, kNoId, 1.0f, 0);
+  Vec3 direction = bound(p.rays) ? load3(p.rays, at) : field_at(p.view.direction, position);
+  Bool exists = dot(direction, direction) > 0.0f;
+  Float weight = select(exists, 1.0f, 0.0f);
+  state.branch = Branch(direction * p.near + field_at(p.view.origin, position),
+                        normalize(select(exists, direction, Vec3(1.0f))), Vec3(weight), 0.0f, kNoId, weight, 0);
   state.waiting_count = 0;
   state.light = -1;
   if (bound(p.clearness)) store(p.clearness, at, 0, 0.0f);

@@ -2,17 +2,18 @@ add_library(svetlo_passes STATIC
   albedo_tables.cpp
   beacons.cpp
   camera_view.cpp
+  curved_lens.cpp
   emitters.cpp
   environment_light.cpp
   environment_suns.cpp
   exposure.cpp
   hybrid.cpp
+  labels.cpp
   light_tree.cpp
   lighting.cpp
   lights.cpp
   lobes.cpp
   materials.cpp
-  motion.cpp
   path.cpp
   post.cpp
   probes.cpp

@@ -5,26 +5,56 @@
 namespace svetlo {
 namespace {
 
-struct Lens {
-  dvec2 focal;      // pixels for a unit of slope, or of length if orthographic
-  dvec2 centre{0};  // where the axis meets the picture, from the picture's centre
+// In double precision, which the rasteriser's rows need.
+struct Scale {
+  dvec2 focal;
+  dvec2 centre{0};
 };
 
-Lens lens_of(const Camera& camera, const dvec2& size) {
-  const std::optional<Intrinsics> k = camera.intrinsics_for({static_cast<int>(size.x), static_cast<int>(size.y)});
+Scale scale_of(const Camera& camera, Size picture) {
+  const dvec2 size(picture.width, picture.height);
+  if (camera.projection == Camera::Projection::kPanorama) return {size / dvec2(2 * kPi, kPi)};
+  const std::optional<Intrinsics> k = camera.intrinsics_for(picture);
   if (!k) return {dvec2(size.y / camera.extent)};
   return {{k->fx, k->fy}, dvec2(k->cx, k->cy) - size / 2.0};
 }
 
 }  // namespace
 
-CameraView::CameraView(const Camera& camera, Size size, const Geometry& geometry)
-    : size_(size), perspective_(camera.projection != Camera::Projection::kOrthographic) {
-  const Lens lens = lens_of(camera, {size.width, size.height});
-  const dvec3 eye = to_glm(camera.eye) - geometry.origin;
-  const dvec3 right = to_glm(camera.right);
-  const dvec3 down = -to_glm(camera.up);
-  const dvec3 forward = to_glm(camera.forward);
+Lens make_lens(const Camera& camera, Size size, const dmat3& axes) {
+  const Scale scale = scale_of(camera, size);
+  Lens lens{camera.projection == Camera::Projection::kOrthographic ? kLensOrthographic : kLensPinhole,
+            axes * to_glm(camera.right),
+            axes * -to_glm(camera.up),
+            axes * to_glm(camera.forward),
+            scale.focal,
+            scale.centre};
+  const std::array<double, 8>& k = camera.intrinsics.distortion;
+  if (camera.projection == Camera::Projection::kPanorama) {
+    lens.kind = kLensPanorama;
+  } else if (camera.is_curved() && camera.intrinsics.is_fisheye) {
+    lens.kind = kLensFisheye;
+    lens.radial = {k[0], k[1], k[2]};
+    lens.divisor = {k[3], 0, 0};
+  } else if (camera.is_curved()) {
+    lens.kind = kLensDistorted;
+    lens.radial = {k[0], k[1], k[4]};
+    lens.divisor = {k[5], k[6], k[7]};
+    lens.tangential = {k[3], k[2]};
+  }
+  return lens;
+}
+
+CameraView::CameraView(const Camera& camera, Size size, const Geometry& geometry, std::span<const uint32_t> only_ids)
+    : source_(camera),
+      size_(size),
+      perspective_(camera.projection != Camera::Projection::kOrthographic),
+      lens_(make_lens(camera, size, geometry.axes)) {
+  const Scale lens = scale_of(camera, size);
+  const dvec3 eye = geometry.to_render(to_glm(camera.eye));
+  const dvec3 right = geometry.axes * to_glm(camera.right);
+  const dvec3 down = geometry.axes * -to_glm(camera.up);
+  const dvec3 forward = geometry.axes * to_glm(camera.forward);
   if (!(lens.focal.x > 0 && lens.focal.y > 0 && lens.focal.x + lens.focal.y < 1e18 && glm::length(eye) < 1e15)) {
     fail(ErrorKind::kUsage, "the camera's position, focal length or view height is out of range");
   }
@@ -51,11 +81,17 @@ CameraView::CameraView(const Camera& camera, Size size, const Geometry& geometry
   // Closer than this, a vertex's depth is all rounding error.
   near_ = std::max(camera.near, far_ * 1e-7);
 
-  projections_.reserve(geometry.instances.size());
   // A hidden instance is put behind the eye, where all its clusters are culled.
-  const Projection hidden{.depth = {0, 0, 0, -1}};
-  for (const PlacedMesh& instance : geometry.instances)
-    projections_.push_back(instance.is_visible ? project(instance.render_from_mesh) : hidden);
+  projections_.resize(geometry.instances.size(), {.depth = {0, 0, 0, -1}});
+  const auto show = [&](size_t index) {
+    const PlacedMesh& instance = geometry.instances[index];
+    if (instance.is_visible) projections_[index] = project(instance.render_from_mesh);
+  };
+  for (const uint32_t id : only_ids) {
+    if (id < 1 || id > projections_.size()) fail(ErrorKind::kUsage, "the scene has no instance {}", id);
+    show(id - 1);
+  }
+  for (size_t index = 0; only_ids.empty() && index < projections_.size(); ++index) show(index);
 }
 
 Projection CameraView::project(const dmat4& render_from_mesh) const {

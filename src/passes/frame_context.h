@@ -77,7 +77,7 @@ struct FrameContext : FrameSetup {
   Buffer<Projection> projections;
   vec2 scale{1};  // this picture's pixels for each of the finished one's
 
-  [[nodiscard]] Size size() const { return {camera.frustum().picture.x, camera.frustum().picture.y}; }
+  [[nodiscard]] Size size() const { return camera.size(); }
   [[nodiscard]] View view(ivec2 jitter = {0, 0}) const { return camera.view(projections, jitter); }
   [[nodiscard]] RasterView raster_view(Surfaces surfaces) const {
     return {&scene.geometry(), scene.draw_lists(), camera.projections(), surfaces, camera.frustum()};

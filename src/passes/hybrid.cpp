@@ -1,7 +1,6 @@
 #include "passes/hybrid.h"
 
 #include "passes/lighting.h"
-#include "passes/motion.h"
 #include "passes/sampling.h"
 
 namespace svetlo {
@@ -53,7 +52,7 @@ Rendered render_hybrid(Graph& graph, const FrameContext& frame, const Indirect& 
     const Sample sample = choose_sample(frame, index);
     if (index == 0 && frame.history != nullptr) {
       const ImageId solid = add_sample(graph, frame, views, sample, indirect, sums);
-      if (frame.continuity.age > 0) motion = resolve_motion(graph, frame, sample, solid);
+      if (frame.continuity.age > 0) motion = resolve_motion(graph, frame, frame.scene.motion(), sample.jitter, solid);
     } else if (frame.scene.has_blending() || frame.has_ground || sums.has_one_layer) {
       add_sample(graph, frame, views, sample, indirect, sums);
     } else {

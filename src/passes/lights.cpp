@@ -28,18 +28,19 @@ std::vector<LightData> LightPacker::pack(std::span<const Light> lights, const Ge
   std::vector<LightData> packed;
   for (const Light& light : lights) {
     if (light.intensity == vec3(0) || !light.is_visible) continue;
+    const dvec3 backwards = geometry.axes * -light.direction;
     if (light.type == Light::Type::kSun) {
-      packed.push_back(sun_data(-light.direction, light.intensity, light.sun_diameter));
+      packed.push_back(sun_data(backwards, light.intensity, light.sun_diameter));
       continue;
     }
-    const dvec3 position = light.position - geometry.origin;
+    const dvec3 position = geometry.to_render(light.position);
     if (light.type == Light::Type::kRectangle) {
       packed.push_back({.position = position,
                         .kind = kLightRectangle,
-                        .backwards = -light.direction,
+                        .backwards = backwards,
                         .intensity = light.intensity,
-                        .half_width = light.right * (light.size.x / 2),
-                        .half_height = glm::cross(light.direction, light.right) * (light.size.y / 2)});
+                        .half_width = geometry.axes * light.right * (light.size.x / 2),
+                        .half_height = geometry.axes * glm::cross(light.direction, light.right) * (light.size.y / 2)});
       continue;
     }
     const double radius = lamp_radius ? *lamp_radius : choose_radius(&light - lights.data(), position, geometry);
@@ -48,7 +49,7 @@ std::vector<LightData> LightPacker::pack(std::span<const Light> lights, const Ge
     const bool is_spot = light.type == Light::Type::kSpot;
     packed.push_back({.position = position,
                       .kind = kLightLamp,
-                      .backwards = -light.direction,
+                      .backwards = backwards,
                       .radius = static_cast<float>(radius),
                       .intensity = light.intensity,
                       .falloff = {light.range > 0 ? 1 / (light.range * light.range) : 0, is_spot ? cone_scale : 0,
@@ -57,8 +58,9 @@ std::vector<LightData> LightPacker::pack(std::span<const Light> lights, const Ge
   return packed;
 }
 
-LightData pack_sun(const Sun& sun) {
-  return sun_data(to_glm(sun.direction), vec3(static_cast<float>(sun.intensity)), glm::radians(sun.angle));
+LightData pack_sun(const Sun& sun, const Geometry& geometry) {
+  return sun_data(geometry.axes * to_glm(sun.direction), vec3(static_cast<float>(sun.intensity)),
+                  glm::radians(sun.angle));
 }
 
 }  // namespace svetlo

@@ -28,6 +28,6 @@ class LightPacker {
   std::vector<std::optional<Gap>> gaps_;
 };
 
-LightData pack_sun(const Sun& sun);
+LightData pack_sun(const Sun& sun, const Geometry& geometry);
 
 }  // namespace svetlo

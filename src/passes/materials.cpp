@@ -49,10 +49,10 @@ class Bundles {
 Bundles base_textures(const Model& model, const Material& material, MaterialDetail detail) {
   Bundles bundles(model);
   if (detail >= MaterialDetail::kNormals) bundles.add(material.normal_texture, kLayerNormal, &TextureRecipe::normal);
-  if (detail < MaterialDetail::kAll) return bundles;
+  if (detail < MaterialDetail::kColors) return bundles;
   bundles.add(material.base_color_texture, kLayerBaseColor, &TextureRecipe::color,
               material.alpha_mode != AlphaMode::kOpaque);
-  if (material.unlit) return bundles;
+  if (material.unlit || detail < MaterialDetail::kAll) return bundles;
   bundles.add(material.metallic_roughness_texture, kLayerMetallicRoughness, &TextureRecipe::metallic_roughness);
   if (material.emission != vec3(0)) bundles.add(material.emission_texture, kLayerEmission, &TextureRecipe::color);
   bundles.add(material.occlusion_texture, kLayerOcclusion, &TextureRecipe::occlusion);

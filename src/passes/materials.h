@@ -9,7 +9,7 @@
 namespace svetlo {
 
 /// How much of its materials a frame looks at. Images beyond that are never decoded.
-enum class MaterialDetail : uint8_t { kCutOuts, kNormals, kAll };
+enum class MaterialDetail : uint8_t { kCutOuts, kNormals, kColors, kAll };
 
 /// Materials as kernels read them. Textures that are looked up at the same place share a layer.
 struct MaterialTable {

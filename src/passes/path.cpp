@@ -23,11 +23,12 @@ constexpr int kFilterPasses = 5;
 // Of a full-frame camera, in metres.
 constexpr double kSensorHeight = 0.024;
 
-ThinLens make_lens(const FrameContext& frame, Size size, double focus) {
-  ThinLens lens{.forward = frame.camera.forward(), .near = frame.camera.near()};
+Aperture make_aperture(const FrameContext& frame, Size size, double focus) {
+  Aperture lens{.near = frame.camera.near()};
   if (frame.settings.f_stop == 0) return lens;
   const View view = frame.view();
-  if (view.size_growth == 0) fail(ErrorKind::kUsage, "an orthographic camera has no lens, so dof.f_stop must be 0");
+  if (const uint kind = frame.camera.lens().kind; kind == kLensOrthographic || kind == kLensPanorama)
+    fail(ErrorKind::kUsage, "an orthographic camera or a panorama has no lens, so dof.f_stop must be 0");
   const double focal_length = kSensorHeight / (glm::length(view.direction.per_y) * static_cast<double>(size.height));
   const auto radius = static_cast<float>(focal_length / (2 * frame.settings.f_stop));
   lens.right = glm::normalize(view.direction.per_x) * radius;
@@ -48,7 +49,8 @@ TracePathsParams path_params(const FrameContext& frame, Size size, const PathSet
           .tables = frame.tables,
           .lights = setup.lights,
           .all_lights = frame.lights,
-          .lens = make_lens(frame, size, setup.focus),
+          .lens = frame.camera.lens(),
+          .aperture = make_aperture(frame, size, setup.focus),
           .ground = ground,
           .seed = frame.seed(),
           .sample_bits = static_cast<int>(std::bit_width(static_cast<unsigned>(frame.samples - 1))),
@@ -83,6 +85,9 @@ BeaconPlan survey(Device& device, Size picture, const FrameContext& frame, Trace
     field->per_x *= static_cast<float>(picture.width) / kSurveySide;
     field->per_y *= static_cast<float>(picture.height) / kSurveySide;
   }
+  const vec2 shrinkage = vec2(kSurveySide) / vec2(picture.width, picture.height);
+  params.lens.focal *= shrinkage;
+  params.lens.centre *= shrinkage;
   params.view.first_sample = vec2(0.5F - kSurveySide / 2.0F);
   params.seed = ~params.seed;
   params.sample_bits = 0;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "passes/curved_lens.h"
+
 namespace svetlo {
 namespace {
 
@@ -42,8 +44,9 @@ ImageId temporal_aa(Graph& graph, const FrameContext& frame, const Rendered& ren
 
 void add_background(Graph& graph, const FrameContext& frame, ImageId& radiance) {
   if (!frame.shows_environment) return;
+  const ImageId rays = aim_rays(graph, frame);
   PassBuilder pass = graph.add_pass("background");
-  pass.run(AddBackgroundParams{frame.view(), frame.background, pass.modify(radiance)});
+  pass.run(AddBackgroundParams{frame.view(), frame.background, pass.read(rays), pass.modify(radiance)});
 }
 
 ImageId tone_map(Graph& graph, const FrameContext& frame, ImageId radiance) {
@@ -60,10 +63,12 @@ ImageId tone_map(Graph& graph, const FrameContext& frame, ImageId radiance) {
 
 }  // namespace
 
-Picture finish_picture(Graph& graph, const FrameContext& frame, const FrameContext& output, const Rendered& rendered) {
-  graph.set_size(output.size());
-  const bool is_final = !frame.is_temporal() && frame.size() == output.size();
-  ImageId radiance = is_final ? rendered.radiance : temporal_aa(graph, frame, rendered);
+ImageId blend_and_scale(Graph& graph, const FrameContext& frame, Size size, const Rendered& rendered) {
+  graph.set_size(size);
+  return !frame.is_temporal() && frame.size() == size ? rendered.radiance : temporal_aa(graph, frame, rendered);
+}
+
+Picture finish_picture(Graph& graph, const FrameContext& output, ImageId radiance) {
   add_background(graph, output, radiance);
   return {radiance, tone_map(graph, output, radiance)};
 }

@@ -13,8 +13,10 @@ struct Rendered {
   ivec2 jitter{0};   // of the samples' mean
 };
 
-/// Blends a frame into those before it, scales it up, adds the background and tone maps. `output` is the frame at the
-/// finished picture's size, which the graph is left at.
-Picture finish_picture(Graph& graph, const FrameContext& frame, const FrameContext& output, const Rendered& rendered);
+/// Blends a frame into those before it, and scales it up to `size`, which the graph is left at.
+ImageId blend_and_scale(Graph& graph, const FrameContext& frame, Size size, const Rendered& rendered);
+
+/// Adds the background, and tone maps.
+Picture finish_picture(Graph& graph, const FrameContext& output, ImageId radiance);
 
 }  // namespace svetlo

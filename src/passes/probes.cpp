@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "passes/motion.h"
+#include "passes/visibility.h"
 
 namespace svetlo {
 namespace {
@@ -50,7 +50,7 @@ class Gatherer {
     pass.trace(frame_.scene.rays(), PlaceProbesParams{frame_.scene.data(), view_, frame_.camera.near(), rounding_share,
                                                       pass.create(surfaces_, kProbeSurfaceChannels),
                                                       pass.create_if(follows_motion, visibility, kVisibilityChannels)});
-    if (follows_motion) motion_ = resolve_motion(graph, frame_, {}, visibility);
+    if (follows_motion) motion_ = resolve_motion(graph, frame_, frame_.scene.motion(), {0, 0}, visibility);
   }
 
   // Each pair's `current` is null if it is to be made.

@@ -38,14 +38,15 @@ void SceneResources::set_clip(std::optional<size_t> clip, double time) {
   update_materials(all);
 }
 
-PoseChange SceneResources::seek(double time, ThreadPool& pool) {
+PoseChange SceneResources::seek(double time, Motion* flow, ThreadPool& pool) {
   PoseChange change = pose_.seek(time);
   update_materials(change.materials);
   if (!placed_->draw_lists || (change.instances.empty() && change.deformations.empty())) return change;
 
   Geometry& geometry = placed_->geometry;
   const std::vector<uint32_t> deformed = meshes_bent_by(geometry, change.deformations);
-  if (placed_->record) placed_->record->remember(geometry, change.instances, deformed, pool);
+  if (placed_->since_last_frame) placed_->since_last_frame->record.remember(geometry, change.instances, deformed, pool);
+  if (flow != nullptr) flow->record.remember(geometry, change.instances, deformed, pool);
   place_instances(geometry, pose_, change.instances);
   deform_meshes(geometry, pose_, deformed, pool);
 
@@ -92,23 +93,37 @@ void SceneResources::update_materials(const std::vector<uint32_t>& changed) {
   device_.update_buffers(patches);
 }
 
+MotionRecord::Step SceneResources::close(Motion& motion, ThreadPool& pool) {
+  MotionRecord::Step step = motion.record.close_frame(placed_->geometry, pool);
+  std::vector<Patch> patches;
+  for (const Range run : runs_of(std::move(step.instances)))
+    patches.push_back(patch(motion.data.instances, motion.record.instances(), run));
+  for (const Range run : step.shifts) patches.push_back(patch(motion.data.shifts, motion.record.shifts(), run));
+  device_.update_buffers(patches);
+  return step;
+}
+
 bool SceneResources::close_frame(ThreadPool& pool) {
   Placed& placed = *placed_;
   motion_.reset();
   if (!placed.moves) return false;
-  if (!placed.record) {
-    const MotionRecord& record = placed.record.emplace(placed.geometry);
-    placed.motion = {placed.buffers.add(record.instances()), placed.buffers.add(record.shifts())};
+  if (!placed.since_last_frame) {
+    placed.since_last_frame.emplace(placed.geometry, placed.buffers);
     return false;
   }
-  MotionRecord::Step step = placed.record->close_frame(placed.geometry, pool);
-  std::vector<Patch> patches;
-  for (const Range run : runs_of(std::move(step.instances)))
-    patches.push_back(patch(placed.motion.instances, placed.record->instances(), run));
-  for (const Range run : step.shifts) patches.push_back(patch(placed.motion.shifts, placed.record->shifts(), run));
-  device_.update_buffers(patches);
-  if (step.has_moved) motion_ = placed.motion;
+  const MotionRecord::Step step = close(*placed.since_last_frame, pool);
+  if (step.has_moved) motion_ = placed.since_last_frame->data;
   return step.has_moved || step.has_shown_or_hidden;
+}
+
+std::optional<MotionData> SceneResources::find_flow(Flow flow, double time, ThreadPool& pool) {
+  if (!placed_->moves) return std::nullopt;
+  std::optional<Motion>& motion = placed_->flows.at(static_cast<size_t>(flow));
+  if (!motion) motion.emplace(placed_->geometry, placed_->buffers);
+  const double now = pose_.time();
+  seek(time, pool);
+  seek(now, &*motion, pool);
+  return close(*motion, pool).has_moved ? std::optional(motion->data) : std::nullopt;
 }
 
 void SceneResources::require_geometry(std::optional<BvhOptions> bvh, ThreadPool& pool, bool may_refit) {

@@ -9,6 +9,8 @@
 
 namespace svetlo {
 
+enum class Flow : uint8_t { kForward, kBackward };
+
 /// A model in one pose on a device. Each piece is built when a frame first needs it.
 class SceneResources {
  public:
@@ -17,7 +19,10 @@ class SceneResources {
   /// Keeps the textures, and drops the geometry.
   void set_clip(std::optional<size_t> clip, double time);
   /// Brings all that has been built up to date, but for the rays' tree: `require_geometry` does that.
-  PoseChange seek(double time, ThreadPool& pool);
+  PoseChange seek(double time, ThreadPool& pool) { return seek(time, nullptr, pool); }
+  /// Finds the motion from the present pose to that at another time, by going there and back. It lasts until the next
+  /// call for the same flow. The geometry must have been built.
+  std::optional<MotionData> find_flow(Flow flow, double time, ThreadPool& pool);
   /// Makes `motion` lead to the pose at the previous call. Returns whether anything has moved, appeared or gone since.
   bool close_frame(ThreadPool& pool);
 
@@ -52,14 +57,22 @@ class SceneResources {
     std::unique_ptr<Resource> masks;
   };
 
+  struct Motion {
+    Motion(const Geometry& geometry, BufferSet& buffers)
+        : record(geometry), data{buffers.add(record.instances()), buffers.add(record.shifts())} {}
+
+    MotionRecord record;
+    MotionData data;
+  };
+
   // What depends on the clip.
   struct Placed {
     explicit Placed(Device& device) : buffers(device) {}
 
     Geometry geometry;
-    std::optional<MotionRecord> record;  // from the first frame on
+    std::optional<Motion> since_last_frame;  // from the first frame on
+    std::array<std::optional<Motion>, 2> flows;
     BufferSet buffers;
-    MotionData motion{};
     std::unique_ptr<Resource> draw_lists;
     std::unique_ptr<Resource> bvh;
     BvhOptions bvh_options;
@@ -67,6 +80,8 @@ class SceneResources {
     bool moves = false;
   };
 
+  PoseChange seek(double time, Motion* flow, ThreadPool& pool);
+  MotionRecord::Step close(Motion& motion, ThreadPool& pool);
   void update_materials(const std::vector<uint32_t>& changed);
   void add_vertex_patches(const Shape& shape, std::vector<Patch>& patches) const;
 

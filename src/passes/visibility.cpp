@@ -1,7 +1,5 @@
 #include "passes/visibility.h"
 
-#include <algorithm>
-
 namespace svetlo {
 namespace {
 
@@ -62,21 +60,15 @@ void add_ground(Graph& graph, const FrameContext& frame, ivec2 jitter, GBuffer& 
                            .gbuffer = pass.modify(gbuffer.packed)});
 }
 
-Labels render_labels(Graph& graph, const FrameContext& frame, std::span<const Aov> aovs) {
-  const auto wanted = [&](Aov aov) { return std::ranges::find(aovs, aov) != aovs.end(); };
-  const ImageId visibility = rasterize(graph, frame, graph.add_raster_view(frame.raster_view(Surfaces::kAll)), {0, 0},
-                                       static_cast<float>(frame.settings.labels_min_opacity));
-  Labels labels;
-  PassBuilder pass = graph.add_pass("labels");
-  pass.run(ResolveLabelsParams{
-      // The texture filter is fixed, since labels do not depend on settings.
-      .visible = {frame.scene.data(), frame.view(), pass.read(visibility), {1, 1, -1}},
-      .depth = pass.create_if(wanted(Aov::kDepth), labels.depth, 1),
-      .normal = pass.create_if(wanted(Aov::kNormal), labels.normal, 3),
-      .instance = pass.create_if(wanted(Aov::kInstance), labels.instance, 1),
-      .label = pass.create_if(wanted(Aov::kLabel), labels.label, 1),
-  });
-  return labels;
+ImageId resolve_motion(Graph& graph, const FrameContext& frame, const std::optional<MotionData>& data, ivec2 jitter,
+                       ImageId visibility) {
+  ImageId motion;
+  if (!data) return motion;
+  PassBuilder pass = graph.add_pass("motion");
+  pass.run(ResolveMotionParams{.visible = {frame.scene.data(), frame.view(jitter), pass.read(visibility)},
+                               .data = *data,
+                               .motion = pass.create(motion, 3)});
+  return motion;
 }
 
 }  // namespace svetlo

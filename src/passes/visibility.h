@@ -24,14 +24,9 @@ GBuffer resolve_materials(Graph& graph, const FrameContext& frame, const Sample&
 
 void add_ground(Graph& graph, const FrameContext& frame, ivec2 jitter, GBuffer& gbuffer);
 
-struct Labels {
-  ImageId depth;
-  ImageId normal;
-  ImageId instance;
-  ImageId label;
-};
-
-/// Makes those that `aovs` lists, from a visibility pass of their own that is never jittered.
-Labels render_labels(Graph& graph, const FrameContext& frame, std::span<const Aov> aovs);
+/// Three floats for each pixel: the way in render space from its surface point to where `data` leads, or 0 where it is
+/// empty or still. Null, with no pass added, without `data`.
+ImageId resolve_motion(Graph& graph, const FrameContext& frame, const std::optional<MotionData>& data, ivec2 jitter,
+                       ImageId visibility);
 
 }  // namespace svetlo

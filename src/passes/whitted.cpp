@@ -1,5 +1,6 @@
 #include "passes/whitted.h"
 
+#include "passes/curved_lens.h"
 #include "passes/lighting.h"
 #include "passes/sampling.h"
 
@@ -10,6 +11,7 @@ constexpr int kDefaultBounces = 8;
 
 // Returns what the sample leaves uncovered, if there is a ground to show there.
 ImageId trace_sample(Graph& graph, const FrameContext& frame, const Sample& sample, SumImages& sums) {
+  const ImageId rays = aim_rays(graph, frame, sample.jitter);
   ImageId clearness;
   PassBuilder pass = graph.add_pass("whitted");
   pass.trace(frame.scene.rays(), TraceWhittedParams{.scene = frame.scene.data(),
@@ -25,7 +27,8 @@ ImageId trace_sample(Graph& graph, const FrameContext& frame, const Sample& samp
                                                     .has_shadows = frame.has_shadows() ? 1U : 0U,
                                                     .radiance = pass.modify(sums.radiance),
                                                     .guide = pass.modify(sums.guide),
-                                                    .clearness = pass.create_if(frame.has_ground, clearness, 1)});
+                                                    .clearness = pass.create_if(frame.has_ground, clearness, 1),
+                                                    .rays = pass.read(rays)});
   return clearness;
 }
 

@@ -43,7 +43,9 @@ struct Recipe {
   }
 };
 
-bool is_opaque(const Part& part) { return (part.flags & (kPartMasked | kPartBlended | kPartGlass)) == 0; }
+bool is_opaque(const Part& part) {
+  return (part.flags & (kPartMasked | kPartBlended | kPartGlass | kPartHasTwins)) == 0;
+}
 
 // A driver's tree cannot be looked into, so its decay is judged by the same measure over runs of clusters: the area of
 // their boxes over that of the whole.

@@ -28,9 +28,9 @@ struct DrawLists final : Resource {
   [[nodiscard]] const List& of(Surfaces surfaces) const { return lists_[static_cast<size_t>(surfaces)]; }
 
  private:
-  std::array<List, 3> lists_;
-  std::array<std::vector<ListedPart>, 3> listed_;
-  std::array<std::vector<uint32_t>, 3> bits_;
+  std::array<List, kKindsOfSurfaces> lists_;
+  std::array<std::vector<ListedPart>, kKindsOfSurfaces> listed_;
+  std::array<std::vector<uint32_t>, kKindsOfSurfaces> bits_;
   BufferSet buffers_;
 };
 

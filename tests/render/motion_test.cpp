@@ -1,6 +1,4 @@
 // Motion vectors, and what else a renderer is told of the way from one frame to the next.
-#include "passes/motion.h"
-
 #include "api/device_choice.h"
 #include "api/prepared_scene.h"
 #include "cpu/moving_bvh.h"
@@ -38,7 +36,7 @@ class Motion : public DeviceTest {
     Graph graph(shot.size);
     const ImageId visibility =
         rasterize(graph, context, graph.add_raster_view(context.raster_view(Surfaces::kAll)), {0, 0});
-    const ImageId motion = resolve_motion(graph, context, {}, visibility);
+    const ImageId motion = resolve_motion(graph, context, context.scene.motion(), {0, 0}, visibility);
     EXPECT_EQ(graph.passes().size(), motion ? 2 : 1);
     std::vector<vec3> ways(motion ? shot.size.width * shot.size.height : 0);
     if (motion) device_->read_back(graph, motion, ways.data());

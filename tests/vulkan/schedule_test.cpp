@@ -141,6 +141,11 @@ TEST(Schedule, EveryPipelineHasABarrierForEveryHazardAndNoOther) {
     shot.time = time;
     renderer.start(moving, shot);
   }
+  shot.camera.intrinsics = {20, 20, 12, 10, shot.size, {-0.1}};
+  shot.camera.projection = Camera::Projection::kCalibrated;
+  shot.next = {shot.camera, 0.2};
+  shot.aovs = {Aov::kColor, Aov::kFlow, Aov::kInstanceMatte};
+  renderer.start(moving, shot);
   // Those that were not launched are the stages of rays, the tests' own, and the upload of what Open Image Denoise
   // made.
   std::vector<std::string_view> others;

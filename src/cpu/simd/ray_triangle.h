@@ -80,9 +80,12 @@ SIMD_INLINE SurfaceHit resolve_crossing(const ShearedRay& ray, const Vec3& heigh
   // A triangle seen edge-on gives NaN, which fails the comparisons.
   const Float distance = dot(crossing.edges, heights - ray.origin_z) * inverse * ray.inverse_z;
   Bool valid = crossing.inside && is_in_reach(distance, reach, tag, options);
-  if (options.cull != Cull::kNothing) {
+  const Bool is_twin = (tag & kTagTwin) != 0U;
+  if (options.cull != Cull::kNothing || any_lane(is_twin)) {
     const Bool front = (sum * ray.inverse_z < 0.0F) != ((tag & kTagMirrored) != 0U);
-    valid = valid && ((options.cull == Cull::kBackFaces ? front : !front) || (tag & kTagDoubleSided) != 0U);
+    valid = valid && (front || !is_twin);
+    if (options.cull != Cull::kNothing)
+      valid = valid && ((options.cull == Cull::kBackFaces ? front : !front) || (tag & kTagDoubleSided) != 0U);
   }
   return {valid, distance, Vec2(crossing.edges.y, crossing.edges.z) * inverse};
 }

@@ -27,9 +27,9 @@ class ClusterSetup {
       const Uint corners = select(exists, load_lanes(&geometry_.cluster_corners[cluster_.first_triangle + first]), 0U);
       const UVec4 a = vertex(corners & 0xFFU);
       const UVec4 b = vertex((corners >> 8) & 0xFFU);
-      const UVec4 c = vertex(corners >> 16);
+      const UVec4 c = vertex((corners >> 16) & 0xFFU);
       const Bool is_whole = (a.w | b.w | c.w) == 0U;
-      add(a, b, c, Uint(lane_index() + first) + cluster_.first_triangle, exists && is_whole);
+      add(a, b, c, Uint(lane_index() + first) + cluster_.first_triangle, corners, exists && is_whole);
       for (uint32_t cut = lane_bits(exists && !is_whole); cut != 0;)
         add_clipped(cluster_.first_triangle + first + pop_bit(cut));
     }
@@ -65,10 +65,10 @@ class ClusterSetup {
     }
   }
 
-  SIMD_INLINE void add(const UVec4& a, const UVec4& b, const UVec4& c, Uint triangle, Bool keep) {
+  SIMD_INLINE void add(const UVec4& a, const UVec4& b, const UVec4& c, Uint triangle, Uint corners, Bool keep) {
     const Float area = snapped_area(a, b, c);
     const Bool is_reversed = area < 0.0F;
-    keep = keep && faces_camera(area, part_.flags);
+    keep = keep && faces_camera(area, part_.flags, corners);
     if (!any_lane(keep)) return;
 
     const auto x = static_cast<uint32_t>(centre_.x);
@@ -107,7 +107,7 @@ class ClusterSetup {
                             SIMD_LAMBDA { return as_bits(gather_quads<16>(fan, Uint(min(index, polygon.count - 1)))); };
     for (int first = 0; first < polygon.count - 2; first += kLanes) {
       add(corner(0), corner(lane_index() + (first + 1)), corner(lane_index() + (first + 2)), triangle,
-          first_lanes(polygon.count - 2 - first));
+          geometry_.cluster_corners[triangle], first_lanes(polygon.count - 2 - first));
     }
   }
 

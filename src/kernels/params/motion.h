@@ -1,4 +1,4 @@
-// Parameters of the kernel that finds where each visible point was in the previous frame.
+// Parameters of the kernel that finds where each visible point is in another pose, here called the earlier one.
 #ifndef SVETLO_KERNELS_PARAMS_MOTION_H
 #define SVETLO_KERNELS_PARAMS_MOTION_H
 

@@ -94,10 +94,9 @@ const int kFilmAlbedo = 8;   // and the number of samples
 const int kFilmNormal = 12;  // and depth
 const int kFilmChannels = 16;
 
-struct ThinLens {
+struct Aperture {
   vec3 right;  // both as long as the aperture's radius
   vec3 down;
-  vec3 forward;
   float focus;  // a depth; 0 for a pinhole
   float near;
 };
@@ -115,7 +114,8 @@ struct TracePathsParams {
   PathLights lights;
   Lights all_lights;
   Beacons beacons;
-  ThinLens lens;
+  Lens lens;
+  Aperture aperture;
   PathGround ground;
   uint seed;
   int sample_bits;  // enough for all the frame's samples
@@ -137,7 +137,6 @@ struct TracePathsParams {
   Image film;
   Image wanted;  // optional: pixels that are 0 get no samples
   Survey survey;
-  uint padding;
 };
 
 struct MeasureEmittersParams {
@@ -218,7 +217,7 @@ struct TraceWhittedParams {
   Image radiance;
   Image guide;      // optional
   Image clearness;  // optional: what this sample leaves uncovered
-  uint padding;
+  Image rays;       // optional: those of a curved lens
 };
 
 PARAMS_END

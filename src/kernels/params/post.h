@@ -56,8 +56,8 @@ struct TemporalAaParams {
 struct AddBackgroundParams {
   View view;
   EnvironmentData environment;
+  Image rays;  // optional
   Image radiance;
-  uint padding;
 };
 
 const uint kToneMapNeutral = 0u;

@@ -12,6 +12,7 @@ const int kSubpixels = 1 << kSubpixelBits;
 
 const uint kMaxClusterTriangles = 128u;
 const uint kMaxClusterVertices = 128u;
+const uint kCornersOfTwin = 0x1000000u;  // in the byte after a triangle's corners
 
 // Neighbouring triangles of one primitive: the unit of culling. Its bounds are in the mesh's space.
 struct Cluster {

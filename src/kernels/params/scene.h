@@ -1,4 +1,4 @@
-// The scene as kernels see it. Render space is the file's own, moved so that coordinates stay small.
+// The scene as kernels see it. Render space is the file's own, moved so that coordinates stay small, with +Y up.
 #ifndef SVETLO_KERNELS_PARAMS_SCENE_H
 #define SVETLO_KERNELS_PARAMS_SCENE_H
 
@@ -20,6 +20,7 @@ const uint kPartPlane = 256u;
 const uint kPartGlass = 512u;
 const uint kPartGlows = 1024u;           // emissive or unlit
 const uint kPartHiddenFromRays = 2048u;  // only the camera sees it
+const uint kPartHasTwins = 4096u;        // see mark_twins
 
 // One primitive of one instance: the unit over which transform and material are uniform.
 struct Part {
@@ -148,7 +149,7 @@ struct MaterialData {
 DECLARE_BUFFER(MaterialData);
 
 struct SceneData {
-  BUFFER(uvec4) triangles;  // three vertices and a spare word
+  BUFFER(uvec4) triangles;  // three vertices, and 1 for a twin
   BUFFER(vec4) vertices;    // two for each: position and u, normal and v
   BUFFER(vec4) tangents;    // each optional stream starts with its default
   BUFFER(vec4) colors;
@@ -190,6 +191,24 @@ struct View {
   vec2 first_sample;  // where pixel (0, 0) is sampled, from the picture's centre; jitter included
   float size_at_eye;
   float size_growth;
+};
+
+const uint kLensPinhole = 0u;
+const uint kLensOrthographic = 1u;
+const uint kLensDistorted = 2u;  // this and the rest are curved: a View of them is right only in the size of a pixel
+const uint kLensFisheye = 3u;
+const uint kLensPanorama = 4u;
+
+struct Lens {
+  uint kind;
+  vec3 right;
+  vec3 down;
+  vec3 forward;
+  vec2 focal;       // pixels for a unit of slope, of length or of angle
+  vec2 centre;      // where the axis meets the picture, from the picture's centre
+  vec3 radial;      // OpenCV's k1, k2 and k3
+  vec3 divisor;     // its k4, k5 and k6; a fisheye has only k4
+  vec2 tangential;  // its p2 and p1
 };
 
 // The visibility buffer's channels.

@@ -1,4 +1,4 @@
-// Parameters of the kernels that turn visibility into surfaces and labels.
+// Parameters of the kernels that turn visibility into surfaces.
 #ifndef SVETLO_KERNELS_PARAMS_SURFACE_H
 #define SVETLO_KERNELS_PARAMS_SURFACE_H
 
@@ -64,14 +64,6 @@ struct ResolveMaterialsParams {
   Image emission;  // optional
   Image opacity;   // optional
   Image lobes;     // optional; defined where the shading model has them
-};
-
-struct ResolveLabelsParams {
-  Visible visible;
-  Image depth;  // each output is optional
-  Image normal;
-  Image instance;
-  Image label;
 };
 
 struct AddGroundParams {

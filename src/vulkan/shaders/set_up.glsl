@@ -20,6 +20,7 @@ void transform_vertices(ListedCluster c) {
 }
 
 // The thread's triangle: whole, or as the fan that clipping has left.
+uint own_corners;
 uvec3 own_vertices;
 bool is_clipped;
 ClippedPolygon polygon;
@@ -27,7 +28,8 @@ ClippedPolygon polygon;
 // Returns the number of pieces.
 int cut_triangle(ListedCluster c) {
   if (gl_LocalInvocationIndex >= c.cluster.triangle_count) return 0;
-  own_vertices = (uvec3(params.list.corners.items[c.cluster.first_triangle + gl_LocalInvocationIndex]) >> uvec3(0, 8, 16)) & 0xFFu;
+  own_corners = params.list.corners.items[c.cluster.first_triangle + gl_LocalInvocationIndex];
+  own_vertices = (uvec3(own_corners) >> uvec3(0, 8, 16)) & 0xFFu;
   is_clipped = (snapped[own_vertices.x].w | snapped[own_vertices.y].w | snapped[own_vertices.z].w) != 0u;
   if (!is_clipped) return 1;
   for (int i = 0; i < 3; ++i) {
@@ -51,7 +53,7 @@ bool set_up_piece(ListedCluster c, int piece, ivec2 low, ivec2 high, out Triangl
   uvec4 second = corner_of(piece, 1);
   uvec4 third = corner_of(piece, 2);
   float area = snapped_area(a, second, third);
-  if (!faces_camera(area, c.part.flags)) return false;
+  if (!faces_camera(area, c.part.flags, own_corners)) return false;
   uvec4 b = area < 0.0 ? third : second;
   uvec4 d = area < 0.0 ? second : third;
   ivec2 shift = (launch.picture - 1) * (kSubpixels / 2) - params.jitter;
