@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "puppet_show.h"
+#include "svetlo/error.h"
 #include "vulkan/busy_scene.h"
 
 namespace svetlo {
@@ -304,7 +305,7 @@ class Lenses : public Labels {
     cameras[0].intrinsics.distortion = {-0.3, 0.12, 0.004, -0.006, -0.01};
     cameras[1].intrinsics.distortion = {0.25, 0.05, -0.01, 0.002};
     cameras[2].intrinsics.distortion = {0.5, -0.2, 0.001, 0.002, 0.03, 0.8, -0.1, 0.02};
-    cameras[3].intrinsics = {25, 24, 24, 18, shot.size, {-0.02, 0.01, -0.003, 0.0005}, true};
+    cameras[3].intrinsics = {25, 24, 24, 18, {48, 36}, {-0.02, 0.01, -0.003, 0.0005}, true};
     cameras[4].projection = Camera::Projection::kPanorama;
     return cameras;
   }
