@@ -75,6 +75,21 @@ TEST_P(Labels, AWallHasOneDepthAndEveryOtherLabelFollowsItsFormula) {
   });
 }
 
+TEST_P(Labels, AnOrthographicViewsAreMetricToo) {
+  add(model, make_rectangle({9, 9}), lambert(vec3(1)), {rotated(45, {0, 1, 0})});
+  look_orthographic({0, 0, 5}, {0, 0, 0}, 2);
+  shot.next = {shot.camera};
+  shot.next->camera.eye[1] = 0.25;
+  shot.aovs = {kDepth, kPosition, kFlow};
+  render();
+  for_each_pixel([&](int x, int y) {
+    const dvec3 point = dvec3(x - 15.5, 15.5 - y, 15.5 - x) / 16.0;
+    EXPECT_NEAR(at<float>(kDepth, x, y), 5 - point.z, 1e-5);
+    expect_close(at<vec3>(kPosition, x, y), point, 1e-5);
+    expect_close({at<vec2>(kFlow, x, y), 0}, {0, 4, 0}, 1e-4);
+  });
+}
+
 TEST_P(Labels, CameraNormalsHaveTheAxesThatWereAskedFor) {
   add(model, make_rectangle({90, 90}), lambert(vec3(1)), {level()});
   shot.camera = Camera::look_at({3, 4, 0}, {0, 0, 0});

@@ -147,6 +147,53 @@ TEST_P(Reflections, AGlassBallTurnsTheWorldOverAsInThePathTracer) {
   EXPECT_GT(hdr(24, 32).g, 3 * hdr(24, 16).g);
 }
 
+TEST_P(Reflections, TintedGlassWithNothingBehindItKeepsItsTintAndCovers) {
+  shot.stage.environment = Environment::uniform({1, 1, 1});
+  for (const float thickness : {0.0F, 1.0F}) {
+    model = {};
+    Material tinted = glass(0, thickness);
+    tinted.base_color = {1, 0.5, 0.1, 1};
+    add(model, make_sphere(0.8, 24), tinted);
+    shot.camera = Camera::look_at({0, 0, 4}, {0, 0, 0});
+    for (const auto pipeline : {Settings::Pipeline::kHybrid, Settings::Pipeline::kWhitted, Settings::Pipeline::kPath}) {
+      shot.settings.pipeline = pipeline;
+      render();
+      EXPECT_NEAR(hdr(24, 24).a, 1, 1e-3);
+      EXPECT_NEAR(hdr(24, 24).r, 1, 0.05);
+      EXPECT_LT(hdr(24, 24).g, 0.6);
+      EXPECT_GT(hdr(24, 24).b, 0.02);  // its reflection
+      EXPECT_EQ(hdr(1, 1).a, 0);
+    }
+  }
+}
+
+TEST_P(Reflections, AStrongNormalMapOnACoarseBallLeavesNoBlackRim) {
+  Material metal = mirror();
+  metal.normal_texture =
+      add_image(model, {8, 8}, [](int x, int) { return Rgba8(x % 2 == 0 ? 20 : 235, 128, 190, 255); });
+  add(model, make_sphere(1, 6), metal);
+  shot.stage.environment = Environment::uniform({1, 1, 1});
+  shot.stage.background = {Background::Kind::kEnvironment};
+  shot.camera = Camera::look_at({0, 0, 4}, {0, 0, 0});
+  render();
+  for_each_pixel([&](int x, int y) { EXPECT_GT(hdr(x, y).g, 0.8); });
+}
+
+TEST_P(Reflections, ASunBeyondHalfFloatsStaysFiniteInEveryPipeline) {
+  use_environment({128, 64}, [](const dvec3& way) { return 0.6 * way.y + 0.8 * way.z > 0.998 ? 3e7 : 1; });
+  add(model, make_sphere(0.5, 24), mirror());
+  add(model, make_rectangle({9, 9}), {.metallic = 0, .roughness = 0.3F}, {level(-0.5)});
+  shot.camera = Camera::look_at({0, 0.5, 3}, {0, 0, 0});
+  for (const auto pipeline : {Settings::Pipeline::kHybrid, Settings::Pipeline::kWhitted, Settings::Pipeline::kPath}) {
+    for (const auto quality : {Settings::Quality::kHigh, Settings::Quality::kRealtime}) {
+      shot.settings = {.pipeline = pipeline, .quality = quality, .samples = 4};
+      settle(shared_scene(), 3);
+      EXPECT_GT(hdr(4, 44).g, 1000);
+      for_each_pixel([&](int x, int y) { EXPECT_TRUE(std::isfinite(glm::dot(hdr(x, y), vec4(1)))); });
+    }
+  }
+}
+
 TEST_P(Reflections, ColouredGlassCastsAColouredShadow) {
   look_at_floor();
   Material pane = glass(0, 0);
