@@ -1,6 +1,5 @@
 """Measures the hybrid pipeline against the converged path tracer. docs/accuracy.md describes it."""
 
-import statistics
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -72,10 +71,10 @@ def radiance(path: Path) -> Floats:
 
 
 def render(program: Program, name: str, *arguments: str | Path, timings: int = 1) -> tuple[Floats, float]:
-    """The picture, and the median of the frame's milliseconds."""
+    """The picture, and the least of the frame's milliseconds."""
     path = OUT / f"{name}.npz"
     times = [program.render(*arguments, "--aov=hdr", "-o", path)["frames"][0]["ms"] for _ in range(timings)]
-    return radiance(path), statistics.median(times)
+    return radiance(path), min(times)
 
 
 def reference(program: Program, name: str, shot: Shot, view: View) -> Floats:
