@@ -33,10 +33,12 @@ KERNEL Float glossy_distance(IN(GlossyGuide) guide, Uint lobe, Float height) {
          square(height);
 }
 
-// How many pixels a filter may reach, and add little to the blur that the lobe gives its reflection.
+// How many pixels a filter may reach, and add little to the blur that the lobe gives its reflection. At a contact
+// that is nothing, but a rough lobe's noise would be worse.
 KERNEL Float blur_radius(IN(View) view, IN(GlossyGuide) guide, Float nearness) {
   Float width = pixel_size(view, guide.depth);
-  return 0.6f * square(guide.roughness) / max(view.size_growth + width * nearness, 1e-4f);
+  return max(0.6f * square(guide.roughness) / max(view.size_growth + width * nearness, 1e-4f),
+             min(8.0f * guide.roughness, 3.0f));
 }
 
 KERNELS_END

@@ -3,6 +3,7 @@
 #ifndef SVETLO_KERNELS_TRACE_REFLECTIONS_H
 #define SVETLO_KERNELS_TRACE_REFLECTIONS_H
 
+#include "kernels/ambient.h"
 #include "kernels/hit_light.h"
 #include "kernels/path_state.h"
 #include "kernels/rota.h"
@@ -32,11 +33,13 @@ struct Echo {
   Float cone_spread;
   Uint medium;
   Float weight;  // of the ray among its lobe's, about 1
+  Uint sky;      // the prefiltered environment of the lobe that it last left; 0: none
 };
 
-KERNEL Float lobe_spread(IN(TraceReflectionsParams) p, Float roughness) {
-  return square(roughness) * (0.25f * p.footprint_scale);
-}
+// A cone widens by this share of a lobe's width.
+const float kLobeSpread = 0.2f;
+
+KERNEL Float lobe_spread(Float roughness) { return square(roughness) * kLobeSpread; }
 
 // Where reflection is most of what a pixel shows, and is too sharp to filter or, in a still frame, too noisy.
 // The sky's part needs no rays, so there a pixel that sees little else does with few.
@@ -50,7 +53,7 @@ KERNEL Bool needs_every_ray(IN(TraceReflectionsParams) p, Pixel at) {
   Bool is_sharp = finish.roughness < 0.1f;
   if (!bound(p.surroundings)) return (is_glass || is_mostly_gloss) && is_sharp;
   return is_glass ||
-         (is_mostly_gloss && load_surroundings(p.surroundings, at).gloss_sky < select(is_sharp, 0.95f, 0.4f));
+         (is_mostly_gloss && load_surroundings(p.surroundings, at).gloss_sky < select(is_sharp, 0.95f, 0.7f));
 }
 
 KERNEL Bool trace_reflections_begin(IN(TraceReflectionsParams) p, Pixel at, int sample_index, OUT(Echo) echo,
@@ -87,8 +90,8 @@ KERNEL Bool trace_reflections_begin(IN(TraceReflectionsParams) p, Pixel at, int 
   echo = Echo(Uint(pixel_x(at) | (pixel_y(at) << 16)), sequence,
               refracts ? kEchoIsRefraction | kEchoTurned | kEchoInGlass : 0u, Vec3(1.0f), Vec3(0.0f), 0.0f,
               pixel_size(p.view, footing.depth) * p.footprint_scale,
-              p.view.size_growth * p.footprint_scale + lobe_spread(p, finish.roughness), kNoId,
-              refracts ? Float(1.0f) : reflection_weight(bsdf, traced, direction));
+              p.view.size_growth * p.footprint_scale + lobe_spread(finish.roughness), kNoId,
+              refracts ? Float(1.0f) : reflection_weight(bsdf, traced, direction), 0u);
   return lanes;
 }
 
@@ -179,7 +182,16 @@ KERNEL Bool light_echo_hit(IN(TraceReflectionsParams) p, Pixel at, INOUT(Echo) e
     Vec3 direction = glossy_direction(bsdf, traced, footing.face_normal, echo_pair(echo, kPairBsdf), refracts);
     ray = Ray(leave_surface(footing, direction, refracts), select(turns, direction, ray.direction), kEndless);
     echo.medium = medium_after(surface, echo.medium, refracts);
-    echo.cone_spread += select(turns, lobe_spread(p, surface.finish.roughness), 0.0f);
+    // A few rays from a rough lobe would find the environment's lamps only as specks.
+    Microfacets lobe = bsdf.gloss.surface;
+    Bool is_rough = reflects && lobe.roughness > kMirrorRoughness && traced.coat_share * bsdf.coat.albedo.x == 0.0f;
+    echo.sky = select(turns, 0u, echo.sky);
+    if (any_lane(is_rough)) {
+      lobe.roughness = sqrt(saturate(square(lobe.roughness) + echo.cone_spread));
+      echo.sky =
+          select(is_rough, pack_radiance(glossy_radiance(p.lit.environment, lobe, false, bsdf.to_eye)), echo.sky);
+    }
+    echo.cone_spread += select(turns, lobe_spread(surface.finish.roughness), 0.0f);
     Bool is_bounce = reflects && !(bsdf.is_solid && surface.is_back);
     echo.flags = select(is_bounce, (echo.flags + 1u) & ~kEchoInGlass, echo.flags) | flag_if(turns, kEchoTurned);
   }
@@ -199,7 +211,8 @@ KERNEL Bool trace_reflections_step(IN(TraceReflectionsParams) p, Pixel at, INOUT
   Float sky = select(escapes && !is_turned, mean(echo.throughput), 0.0f);
   if (any_lane(escapes && is_turned)) {
     Float blur = saturate(sqrt(max(echo.cone_spread - p.view.size_growth, 0.0f)));
-    Vec3 seen = environment_glossy(p.lit.environment, ray.direction, blur);
+    Vec3 seen =
+        select(echo.sky != 0u, unpack_radiance(echo.sky), environment_glossy(p.lit.environment, ray.direction, blur));
     Bool sees_suns = escapes && has_flag(echo.flags, kEchoInGlass) && blur < kMirrorRoughness;
     if (any_lane(sees_suns)) seen = select(sees_suns, environment_radiance(p.background, ray.direction), seen);
     echo.radiance += select(escapes && is_turned, echo.throughput * seen, Vec3(0.0f));
