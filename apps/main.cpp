@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "option_group.h"
 #include "progress_bar.h"
 #include "render_options.h"
 #include "svetlo/compare.h"
@@ -39,7 +40,13 @@ void catch_interrupt() {
   sigaction(SIGINT, &action, nullptr);
 }
 
+void check_needs_no_file(const LoadOptions& loading) {
+  if (loading.scene || loading.variant || loading.model_up)
+    throw Error(ErrorKind::kUsage, "--scene, --variant and --model-up need a file: name one after the command");
+}
+
 void render(const RenderOptions& options) {
+  if (!options.job.scene) check_needs_no_file(options.job.loading);
   JobStats stats;
   {
     ProgressBar bar;
@@ -60,8 +67,9 @@ void render(const RenderOptions& options) {
   std::raise(SIGINT);  // so that a script that runs this stops too
 }
 
-void describe(const std::optional<std::string>& path, bool as_json) {
-  const Scene scene = path ? Scene::load(*path) : Scene::built_in();
+void describe(const std::optional<std::string>& path, const LoadOptions& loading, bool as_json) {
+  if (!path) check_needs_no_file(loading);
+  const Scene scene = path ? Scene::load(*path, 0, loading) : Scene::built_in();
   for (const std::string& warning : scene.warnings()) warn(warning);
   print(as_json ? to_json(scene.info()) : to_text(scene.info()));
 }
@@ -73,7 +81,6 @@ struct CompareArguments {
 };
 
 void add_compare_options(CLI::App& command, CompareArguments& arguments) {
-  using Text = const std::string&;
   CompareOptions& options = arguments.options;
   command.add_option("reference", arguments.reference, "the right picture: .png, .jpg, .exr, .hdr or .npz")->required();
   command.add_option("test", arguments.test, "the picture to judge")->required();
@@ -109,7 +116,9 @@ int run(int argc, char** argv) {
   std::optional<std::string> path;
   bool as_json = false;
   CLI::App* info_command = app.add_subcommand("info", "Say what a scene holds");
-  info_command->add_option("scene", path, "a glTF, GLB or .toml scene file; default: the built-in scene");
+  info_command->add_option("SCENE", path, "a model or a .toml scene file; default: the built-in scene");
+  LoadOptions loading;
+  add_input_options(*info_command, loading);
   CLI::App* settings_command = app.add_subcommand("settings", "List what --set takes");
   CLI::App* devices_command = app.add_subcommand("devices", "List what --device takes, and what each can do");
   CompareArguments compared;
@@ -128,7 +137,7 @@ int run(int argc, char** argv) {
   if (render_command->parsed()) {
     render(options);
   } else if (info_command->parsed()) {
-    describe(path, as_json);
+    describe(path, loading, as_json);
   } else if (compare_command->parsed()) {
     return compare_files(compared, as_json);
   } else if (devices_command->parsed()) {

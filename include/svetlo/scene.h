@@ -38,12 +38,15 @@ struct SceneInfo {
   std::vector<std::string> materials;
   std::vector<Camera> cameras;
   std::vector<Clip> clips;
+  std::vector<std::string> scenes;  ///< these two: the names of all that the file offers to `LoadOptions`
+  std::vector<std::string> variants;
+  Vector up{0, 1, 0};
 };
 
 /// Geometry, materials, lights and cameras. Copies share one unchanging scene.
 class Scene {
  public:
-  /// Reads a glTF 2.0, GLB or `.toml` scene file, or throws `Error`. 0 threads means all that the process may use.
+  /// Reads a model or a `.toml` scene file, or throws `Error`. 0 threads means all that the process may use.
   static Scene load(const std::filesystem::path& path, int threads = 0, const LoadOptions& options = {});
   static Scene built_in();
 

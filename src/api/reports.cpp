@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "io/axis.h"
+
 namespace svetlo {
 namespace {
 
@@ -42,6 +44,10 @@ std::string json_ids(const std::vector<std::string>& names, std::span<const uint
     return fmt::format(R"({{"id": {}, "name": {}{}}})", index + 1, json_string(name),
                        labels.empty() ? "" : fmt::format(R"(, "label": {})", labels[index]));
   });
+}
+
+std::string json_choice(const std::string& name, size_t index) {
+  return fmt::format(R"({{"index": {}, "name": {}}})", index, json_string(name));
 }
 
 std::string json_frame(const FrameStats& frame, size_t number) {
@@ -125,6 +131,9 @@ std::string to_json(const SceneInfo& info) {
       {"textures", fmt::to_string(info.textures)},
       {"lights", fmt::to_string(info.lights)},
       {"bounds", info.bounds ? fmt::format(R"({{"min": {}, "max": {}}})", info.bounds->min, info.bounds->max) : "null"},
+      {"up", json_string(axis_name(to_glm(info.up)))},
+      {"scenes", json_array(info.scenes, json_choice)},
+      {"variants", json_array(info.variants, json_choice)},
       {"cameras", json_array(info.cameras, json_camera)},
       {"clips", json_array(info.clips,
                            [](const SceneInfo::Clip& clip, size_t index) {
@@ -163,6 +172,8 @@ std::string to_text(const SceneInfo& info) {
                   info.triangles, info.distinct_triangles, info.vertices, info.meshes, info.textures, info.lights);
   if (info.bounds)
     text += fmt::format("bounds     {} to {}\n", text_point(info.bounds->min), text_point(info.bounds->max));
+  text += fmt::format("up         {}\n", axis_name(to_glm(info.up)));
+  text += text_list("scenes", info.scenes, 0, text_name) + text_list("variants", info.variants, 0, text_name);
   text += text_list("cameras", info.cameras, 0, [](const Camera& camera) {
     return fmt::format("{}: at {}, {} {:.4g}", text_name(camera.name), text_point(camera.eye),
                        is_orthographic(camera) ? "ortho" : "fov", camera.extent);

@@ -54,7 +54,10 @@ SceneInfo Scene::info() const {
   SceneInfo info{.meshes = model.meshes.size(),
                  .textures = model.images.size(),
                  .lights = model.lights.size(),
-                 .cameras = model.cameras};
+                 .cameras = model.cameras,
+                 .scenes = model.scenes,
+                 .variants = model.variants,
+                 .up = to_vector(model.up)};
   std::vector<uint64_t> mesh_triangles;
   for (const Mesh& mesh : model.meshes) {
     uint64_t& triangles = mesh_triangles.emplace_back(0);

@@ -1,13 +1,17 @@
 find_package(simdjson REQUIRED)
 find_package(OpenEXR 3.1 REQUIRED)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
+pkg_check_modules(draco REQUIRED IMPORTED_TARGET GLOBAL draco)
 pkg_check_modules(spng REQUIRED IMPORTED_TARGET GLOBAL spng)
+pkg_check_modules(stb REQUIRED IMPORTED_TARGET GLOBAL stb)
+pkg_check_modules(tiff REQUIRED IMPORTED_TARGET GLOBAL libtiff-4>=4.5)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET GLOBAL tomlplusplus>=3.3)
 pkg_check_modules(webp REQUIRED IMPORTED_TARGET GLOBAL libwebp)
 pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 
 add_library(svetlo_io STATIC
   assets.cpp
+  axis.cpp
   environment_file.cpp
   exr.cpp
   file.cpp
@@ -18,16 +22,20 @@ add_library(svetlo_io STATIC
   gltf/animations.cpp
   gltf/channel_targets.cpp
   gltf/document.cpp
+  gltf/draco.cpp
   gltf/extensions.cpp
   gltf/hierarchy.cpp
   gltf/materials.cpp
   gltf/meshes.cpp
+  gltf/meshopt.cpp
   gltf/nodes.cpp
   gltf/properties.cpp
   gltf/rig.cpp
   gltf/uri.cpp
   image.cpp
+  image_decoders.cpp
   json.cpp
+  ktx.cpp
   model_file.cpp
   npy.cpp
   npz.cpp
@@ -45,8 +53,9 @@ add_library(svetlo_io STATIC
   zip.cpp)
 target_link_libraries(svetlo_io
   PUBLIC svetlo_scene
-  PRIVATE simdjson::simdjson OpenEXR::OpenEXR PkgConfig::deflate PkgConfig::spng PkgConfig::toml PkgConfig::turbojpeg
-          PkgConfig::webp)
+  PRIVATE meshoptimizer::meshoptimizer simdjson::simdjson OpenEXR::OpenEXR PkgConfig::deflate PkgConfig::draco
+          PkgConfig::spng PkgConfig::stb PkgConfig::tiff PkgConfig::toml PkgConfig::turbojpeg PkgConfig::webp
+          ${CMAKE_DL_LIBS})
 
 add_subdirectory(annotations)
 add_subdirectory(cameras)

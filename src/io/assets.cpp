@@ -49,7 +49,7 @@ std::string percent_decoded(std::string_view text) {
 fs::path to_path(std::string name) {
   std::ranges::replace(name, '\\', '/');
   if (lower_case(name).starts_with("file:")) name.erase(0, 5);
-  if (name.find(":/") == 1) name.insert(0, "/");
+  if (name.find(":/") == 1) name.insert(name.begin(), '/');
   return fs::path(name).lexically_normal();
 }
 

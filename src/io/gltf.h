@@ -8,7 +8,7 @@
 
 namespace svetlo {
 
-/// Reads the default scene of a glTF 2.0 or GLB file. A fault throws an `Error` that names the file and the field.
+/// Reads a scene of a glTF 2.0 or GLB file. A fault throws an `Error` that names the file and the field.
 Model read_gltf(const std::filesystem::path& path, ThreadPool& pool, const LoadOptions& options = {});
 
 }  // namespace svetlo

@@ -9,6 +9,8 @@
 #include <new>
 
 #include "io/blame.h"
+#include "io/image_decoders.h"
+#include "io/ktx.h"
 #include "io/png.h"
 
 namespace svetlo {
@@ -92,12 +94,12 @@ class JpegDecoder {
 
 template <class Decoder>
 SourceImage open_with(const SharedBytes& bytes, const std::string& location) {
-  SourceImage image = blame(location, [&] { return Decoder(bytes.span()).read_header(); });
+  SourceImage image = blame(location, [&] { return Decoder{bytes.span()}.read_header(); });
   image.encoded_bytes = bytes.size();
   image.decode = [bytes, location, size = image.size](std::span<uint8_t> rgba) {
     if (rgba.size() < size_t{4} * size.width * size.height)
       fail(ErrorKind::kInternal, "{}: no room to decode", location);
-    blame(location, [&] { Decoder(bytes.span()).decode(rgba); });
+    blame(location, [&] { Decoder{bytes.span()}.decode(rgba); });
   };
   return image;
 }
@@ -117,7 +119,11 @@ SourceImage open_image(const SharedBytes& bytes, const std::string& location) {
   const std::string_view start = text_of(bytes.span());
   if (start.starts_with(kPngSignature)) return open_with<PngDecoder>(bytes, location);
   if (start.starts_with(kJpegSignature)) return open_with<JpegDecoder>(bytes, location);
-  fail(ErrorKind::kBadInput, "{}: not a PNG or JPEG picture", location);
+  if (WebpDecoder::recognises(bytes.span())) return open_with<WebpDecoder>(bytes, location);
+  if (KtxDecoder::recognises(bytes.span())) return open_with<KtxDecoder>(bytes, location);
+  if (TiffDecoder::recognises(bytes.span())) return open_with<TiffDecoder>(bytes, location);
+  if (StbDecoder::recognises(bytes.span())) return open_with<StbDecoder>(bytes, location);
+  fail(ErrorKind::kBadInput, "{}: not a PNG, JPEG, WebP, KTX2, TIFF, TGA, BMP or GIF picture", location);
 }
 
 Picture decode_png_picture(Bytes bytes) {

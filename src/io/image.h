@@ -12,8 +12,8 @@ namespace svetlo {
 
 inline constexpr std::string_view kJpegSignature = "\xFF\xD8\xFF";
 
-/// Reads the header of a PNG or JPEG picture and leaves the pixels for `SourceImage::decode`. Errors, now and then,
-/// start with `location`.
+/// Reads the header of a picture, whose contents tell its format, and leaves the pixels for `SourceImage::decode`.
+/// Errors, now and then, start with `location`.
 SourceImage open_image(const SharedBytes& bytes, const std::string& location);
 
 /// Unlike a texture, a picture keeps all of 16 bits.

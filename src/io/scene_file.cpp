@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "io/axis.h"
 #include "io/file.h"
 #include "io/model_file.h"
 #include "io/scene_file/lights.h"
@@ -46,6 +47,16 @@ Assembly::Use start_use(const Toml& entry, Toml::Keys own_keys) {
   return use;
 }
 
+std::optional<dvec3> read_axis(const Toml& value) {
+  if (!value) return std::nullopt;
+  const std::string& text = value.text();
+  return to_glm(value.blame([&] { return parse_axis(text, "the axis"); }));
+}
+
+std::optional<std::string> read_choice(const Toml& value) {
+  return value ? std::optional(value.spelling()) : std::nullopt;
+}
+
 /// Makes the model play this clip, whichever a shot names.
 void keep_playing(Model& model, size_t clip) {
   model.clips.clear();
@@ -76,8 +87,15 @@ class ContentsReader {
   Model finish() && { return std::move(assembly_).finish(pool_); }
 
  private:
+  struct FileSource {
+    uint32_t number;
+    dvec3 up;
+  };
+  using Choices = std::array<std::optional<std::string>, 3>;  // a clip, a scene and a variant
+
   void add_model(const Toml& entry) {
-    Assembly::Use use = start_use(entry, {"file", "rotation", "scale", "materials", "animation"});
+    Assembly::Use use =
+        start_use(entry, {"file", "rotation", "scale", "materials", "animation", "scene", "variant", "up"});
     const std::filesystem::path path = entry.required("file").existing_file();
     if (!entry["name"]) use.name = path.stem();
     if (const Toml& scale = entry["scale"]) {
@@ -86,7 +104,10 @@ class ContentsReader {
       use.world_from_source = glm::scale(use.world_from_source, factors);
     }
 
-    const uint32_t source = source_of(entry, path);
+    const std::optional<dvec3> up = read_axis(entry["up"]);
+    const FileSource file = source_of(entry, path);
+    const uint32_t source = file.number;
+    use.world_from_source *= upright_from(up.value_or(file.up));
     Toml::Keys names;
     for (const Material& material : assembly_.materials_of(source)) names.push_back(material.name);
     for (const Toml& member : entry["materials"].members()) {
@@ -140,19 +161,25 @@ class ContentsReader {
     assembly_.place(shape_sources_[shape], use);
   }
 
-  uint32_t source_of(const Toml& entry, const std::filesystem::path& path) {
+  FileSource source_of(const Toml& entry, const std::filesystem::path& path) {
     const Toml& field = entry["file"];
     const Toml& animation = entry["animation"];
     if (is_scene_file(path)) field.reject("must be a model, not another scene file");
+    const LoadOptions options{.strict = options_.strict,
+                              .asset_root = options_.asset_root,
+                              .guesses_up = false,
+                              .scene = read_choice(entry["scene"]),
+                              .variant = read_choice(entry["variant"])};
     // Only the folder is resolved: a link to a model finds its textures beside the link.
     const std::pair identity(
         std::filesystem::canonical(std::filesystem::absolute(path).parent_path()) / path.filename(),
-        animation ? std::optional(animation.spelling()) : std::nullopt);
+        Choices{read_choice(animation), options.scene, options.variant});
     if (!file_sources_.contains(identity)) {
-      Model model = field.blame([&] { return read_model(path, options_, pool_); });
-      if (animation) animation.blame([&] { keep_playing(model, find_clip(model, *identity.second)); });
+      Model model = field.blame([&] { return read_model(path, options, pool_); });
+      if (animation) animation.blame([&] { keep_playing(model, find_clip(model, animation.spelling())); });
       for (std::string& warning : model.warnings) warning.insert(0, field.text() + ": ");
-      file_sources_[identity] = assembly_.add_source(std::move(model));
+      const dvec3 up = model.up;
+      file_sources_[identity] = {assembly_.add_source(std::move(model)), up};
     }
     return file_sources_[identity];
   }
@@ -186,7 +213,7 @@ class ContentsReader {
   ThreadPool& pool_;
   Assembly assembly_;
   std::map<Shape, uint32_t> shape_sources_;
-  std::map<std::pair<std::filesystem::path, std::optional<std::string>>, uint32_t> file_sources_;  // by file and clip
+  std::map<std::pair<std::filesystem::path, Choices>, FileSource> file_sources_;
   std::map<std::tuple<uint32_t, uint32_t, const Toml*, const Toml*>, uint32_t> changed_materials_;
 };
 
@@ -195,6 +222,10 @@ class ContentsReader {
 bool is_scene_file(const std::filesystem::path& path) { return extension_of(path) == ".toml"; }
 
 Model read_scene_contents(const Toml& root, const LoadOptions& options, ThreadPool& pool) {
+  if (options.scene || options.variant) {
+    fail(ErrorKind::kUsage, "--{0} does not apply to a scene file: give each [[model]] its own `{0}` key",
+         options.scene ? "scene" : "variant");
+  }
   std::vector<const Toml*> entries;
   for (const char* kind : {"model", "sphere", "box", "plane"}) {
     for (const Toml& entry : root[kind].tables()) entries.push_back(&entry);
@@ -208,6 +239,7 @@ Model read_scene_contents(const Toml& root, const LoadOptions& options, ThreadPo
   for (const Toml* entry : entries) reader.add(*entry);
   Model model = std::move(reader).finish();
   model.lights.insert(model.lights.end(), lights.begin(), lights.end());
+  if (options.model_up) model.up = to_glm(*options.model_up);
   return model;
 }
 

@@ -221,6 +221,29 @@ TEST_F(GltfAnimation, LightsAndCamerasFollowTheirNodesAndPointers) {
   EXPECT_EQ(pose.lights()[0].outer_cone, 0.5);
 }
 
+TEST_F(GltfAnimation, CopiesOfAMeshFollowTheirNodeAndItsWeights) {
+  add_targets();
+  fields["nodes"] = R"([{"mesh": 0, "extensions": {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}}},
+                        {"mesh": 0}])";
+  add_channel(node(0, "scale"), floats("VEC3", {1, 1, 1, 5, 5, 5}));
+  add_channel(node(0, "weights"), floats("SCALAR", {0, 0, 1, 0.5F}));
+  Pose pose = pose_at(1);
+  EXPECT_THAT(pose.seek(2).instances, ElementsAre(0, 1, 2));
+  EXPECT_EQ(pose.instances().at(2).world_from_mesh[3], dvec4(0, 3, 0, 1));
+  EXPECT_THAT(pose.deformations().at(pose.instances()[2].deformation.value()).weights, ElementsAre(0.5, 0.25));
+  EXPECT_THAT(pose.deformations().at(pose.instances().at(3).deformation.value()).weights, ElementsAre(0.5, 0));
+}
+
+TEST_F(GltfAnimation, ASkinUnderASmallArmatureIsBoundedWhereItIsPosed) {
+  add_skin();
+  fields["nodes"] = R"([{"mesh": 0, "skin": 0}, {"translation": [1000, 0, 0]}, {"translation": [1000, 1, 0]},
+                        {"scale": [0.01, 0.01, 0.01], "children": [0, 1, 2]}])";
+  ThreadPool pool(1);
+  const DBox box = model_bounds(read(), pool);
+  EXPECT_TRUE(is_close(box.min, dvec3(10, 0, 0)));
+  EXPECT_TRUE(is_close(box.max, dvec3(10.01, 0.01, 0)));
+}
+
 TEST_F(GltfAnimation, AHiddenNodeHidesAllBelowIt) {
   fields["extensionsRequired"] = R"(["KHR_node_visibility", "KHR_animation_pointer"])";
   fields["extensions"] = R"({"KHR_lights_punctual": {"lights": [{"type": "point"}]}})";

@@ -1,5 +1,3 @@
-#include <sys/stat.h>
-
 #include "machine.h"
 #include "support.h"
 
@@ -19,13 +17,14 @@ class GltfContainer : public GltfTest {
 TEST_F(GltfContainer, FileNamesMayBeRawOrEscaped) {
   put("model/sub folder/é 5%.bin", buffer);
   for (const char* uri : {"sub folder/é 5%.bin", "sub%20folder/%C3%a9%205%25.bin", R"(./sub folder\\\u00e9 5%.bin)",
-                          "other/../sub folder/é 5%.bin"}) {
+                          "other/../sub folder/é 5%.bin", "SUB FOLDER/É 5%.BIN"}) {
     EXPECT_EQ(read_through(uri), vec3(0, 1, 0)) << uri;
   }
 }
 
-TEST_F(GltfContainer, DataUrisAndAByteOrderMark) {
+TEST_F(GltfContainer, DataUrisCrlfAndAByteOrderMark) {
   const std::string uri = "data:application/octet-stream;base64,AAAAAAAAAAAAAAAAAACAPwAAAAAAAAAAAAAAAAAAgD8AAAAA";
+  fields["asset"] = "{\r\n\"version\":\r\n\"2.0\"\r\n}\r\n";
   EXPECT_EQ(read_through(uri, "\xEF\xBB\xBF"), vec3(0, 1, 0));
   buffer += 'a';
   EXPECT_EQ(read_through(uri + "YQ=="), vec3(0, 1, 0));
@@ -36,21 +35,12 @@ TEST_F(GltfContainer, DataUrisAndAByteOrderMark) {
   expect_error([&] { read_through("data:,abc"); }, ErrorKind::kBadInput, "must be base64");
 }
 
-TEST_F(GltfContainer, OnlyFilesUnderTheModelsFolderAreRead) {
-  const fs::path outside = put("model-2/outside.bin", buffer);
-  fs::create_symlink(put("model/inside.bin", buffer), folder / "model/near.bin");
-  fs::create_symlink(outside, folder / "model/far.bin");
-  fs::create_directory_symlink(outside.parent_path(), folder / "model/door");
-  EXPECT_EQ(read_through("near.bin"), vec3(0, 1, 0));
-  for (const std::string& uri :
-       std::vector<std::string>{outside, "file://" + outside.string(), "../model-2/outside.bin",
-                                "%2E%2E%2Fmodel-2/outside.bin", "far.bin", "door/outside.bin"}) {
-    expect_error([&] { read_through(uri); }, ErrorKind::kBadInput, "is not a file under the model's own folder");
-  }
-  ASSERT_EQ(mkfifo((folder / "model/pipe").c_str(), 0600), 0);
-  expect_error([&] { read_through("pipe"); }, ErrorKind::kBadInput, "not a regular file");
-  expect_error([&] { read_through("inside.bin%00x"); }, ErrorKind::kBadInput, "not a file name");
-  expect_error([&] { read_through("lost.bin"); }, ErrorKind::kBadInput, "buffers[0].uri: cannot read");
+TEST_F(GltfContainer, ABufferThatIsOutOfReachIsAnError) {
+  put("outside.bin", buffer);
+  expect_error([&] { read_through("lost.bin"); }, ErrorKind::kBadInput, "buffers[0].uri: 'lost.bin': there is no such");
+  expect_error([&] { read_through("../outside.bin"); }, ErrorKind::kBadInput, "--asset-root");
+  loading.asset_root = folder;
+  EXPECT_EQ(read_through("../outside.bin"), vec3(0, 1, 0));
 }
 
 TEST_F(GltfContainer, BrokenFilesAreNamed) {
@@ -81,7 +71,7 @@ TEST_F(GltfContainer, ReadsTheSharedModelsOrNamesWhatTheyNeed) {
       EXPECT_FALSE(read(path).instances.empty()) << path;
       ++read_count;
     } catch (const Error& error) {
-      EXPECT_THAT(error.what(), testing::AnyOf(HasSubstr("extensionsRequired"), HasSubstr(".ktx2): not a PNG")));
+      EXPECT_THAT(error.what(), HasSubstr("needs meshoptimizer 0.23"));
     }
   }
   EXPECT_GT(read_count, 0);

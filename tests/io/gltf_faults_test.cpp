@@ -32,8 +32,10 @@ class GltfFaults : public GltfTest {
 TEST_F(GltfFaults, TopLevelFields) {
   expect_fault_with("asset", "{}", "asset.version: is missing");
   expect_fault_with("asset", R"({"version": "1.0"})", "asset.version: only glTF 2 is read");
-  expect_fault_with("extensionsRequired", R"(["KHR_draco_mesh_compression"])",
-                    "extensionsRequired: KHR_draco_mesh_compression is not supported");
+  expect_fault_with("extensionsRequired", R"(["EXT_lights_ies"])",
+                    "extensionsRequired: EXT_lights_ies is not supported; export the model again without it");
+  expect_fault_with("extensionsRequired", R"(["EXT_texture_avif"])",
+                    "extensionsRequired: EXT_texture_avif is not supported; export the model again with PNG");
   expect_fault_with("scenes", R"([{"nodes": [4]}])", "scenes[0].nodes[0]: index 4 is past the 1 nodes");
   expect_fault_with("scenes", R"([{"nodes": [0, 0]}])", "nodes[0]: is in the scene twice");
 }
@@ -142,6 +144,19 @@ TEST_F(GltfFaults, CorruptionGivesAnErrorOrASoundModel) {
       }
     }
   });
+}
+
+TEST_F(GltfFaults, CopiesOfAMesh) {
+  add_accessor<float>("VEC3", kFloat, {1, 1, 1});
+  add_accessor(R"({"type": "VEC3", "componentType": 5126, "count": 16000000})");
+  const auto with = [](std::string_view attributes) {
+    return fmt::format(R"([{{"mesh": 0, "extensions": {{"EXT_mesh_gpu_instancing": {{"attributes": {}}}}}}}])",
+                       attributes);
+  };
+  const std::string field = "nodes[0].extensions.EXT_mesh_gpu_instancing.attributes.SCALE: ";
+  expect_fault_with("nodes", with(R"({"TRANSLATION": 0, "SCALE": 1})"), field + "has 1 elements, not 3");
+  fields["nodes"] = with(R"({"SCALE": 2})");
+  expect_fault(field + "there are more than 4194304 instances", ErrorKind::kLimit);
 }
 
 }  // namespace

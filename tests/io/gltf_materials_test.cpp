@@ -1,3 +1,4 @@
+#include "io/ktx.h"
 #include "support.h"
 
 namespace svetlo {
@@ -185,15 +186,44 @@ TEST_F(GltfMaterials, WhatCannotBeShownIsLeftOutWithAWarning) {
   const Model model = read_with(R"({"normalTexture": {"index": 2}, "emissiveTexture": {"index": 0, "texCoord": 2}})");
   EXPECT_FALSE(model.materials.at(0).normal_texture);
   EXPECT_FALSE(model.materials.at(0).emission_texture);
-  EXPECT_THAT(model.warnings, ElementsAre(HasSubstr("source"), HasSubstr("TEXCOORD_1")));
+  EXPECT_THAT(model.warnings, ElementsAre(HasSubstr("TEXCOORD_1"), HasSubstr("'textures[2]': it has no image")));
 }
 
-TEST_F(GltfMaterials, ADamagedImageFailsOnlyWhenDecodedAndNamesItself) {
-  const std::string png = make_png({.size = {64, 1}, .rows = std::vector<uint8_t>(192, 7)});
-  put("wide.png", png.substr(0, png.size() - 24));
-  const Model model = read_with(R"({"emissiveTexture": {"index": 1}})");
-  expect_error([&] { decode_pixels(model.images.at(0)); }, ErrorKind::kBadInput,
-               "model.glb: images[2] (wide.png): damaged PNG");
+TEST_F(GltfMaterials, AWebpSourceWinsOverItsFallback) {
+  fields["extensionsRequired"] = R"(["EXT_texture_webp"])";
+  fields["textures"] = R"([{"source": 1, "extensions": {"EXT_texture_webp": {"source": 2}}}])";
+  EXPECT_EQ(read_with(R"({"normalTexture": {"index": 0}})").images.at(0).name, "wide.png");
+}
+
+TEST_F(GltfMaterials, AKtxSourceNeedsItsLibraryOrItsFallback) {
+  constexpr std::string_view kMaterial = R"({"normalTexture": {"index": 0}})";
+  const bool has_library = ktx_obstacle().empty();
+  fields["extensionsRequired"] = R"(["KHR_texture_basisu"])";
+  fields["textures"] = R"([{"source": 1, "extensions": {"KHR_texture_basisu": {"source": 2}}}])";
+  EXPECT_EQ(read_with(kMaterial).images.at(0).name, has_library ? "wide.png" : "images[1]");
+  fields["textures"] = R"([{"extensions": {"KHR_texture_basisu": {"source": 2}}}])";
+  if (has_library) {
+    EXPECT_EQ(read_with(kMaterial).images.at(0).name, "wide.png");
+  } else {
+    expect_error([&] { read_with(kMaterial); }, ErrorKind::kBadInput, "KHR_texture_basisu: KTX2 needs libktx");
+  }
+}
+
+TEST_F(GltfMaterials, AVariantChangesOnlyThePrimitivesThatMapIt) {
+  fields["extensions"] =
+      R"({"KHR_materials_variants": {"variants": [{"name": "Navy"}, {"name": "0"}, {"name": "Red"}]}})";
+  fields["materials"] = "[{}, {}, {}]";
+  set_primitive(R"({"attributes": {"POSITION": 0}, "material": 0, "extensions": {"KHR_materials_variants":
+      {"mappings": [{"material": 1, "variants": [0]}, {"material": 2, "variants": [7, 1]}]}}})");
+  EXPECT_THAT(read().variants, ElementsAre("Navy", "0", "Red"));
+  EXPECT_EQ(read_primitive().material, 0);
+  for (const auto& [key, material] :
+       std::map<std::string, uint32_t>{{"Navy", 1}, {"NAVY", 1}, {"0", 2}, {"1", 2}, {"Red", 0}}) {
+    loading.variant = key;
+    EXPECT_EQ(read_primitive().material, material) << key;
+  }
+  loading.variant = "3";
+  expect_error([&] { read(); }, ErrorKind::kUsage, "there is no variant '3'");
 }
 
 }  // namespace

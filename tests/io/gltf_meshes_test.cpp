@@ -1,3 +1,4 @@
+#include "scene/bounds.h"
 #include "support.h"
 
 namespace svetlo {
@@ -98,11 +99,51 @@ TEST_F(GltfMeshes, NormalsAndTangentsAreNormalisedAndTangentsNeedNormals) {
   EXPECT_THAT(read_primitive().tangents, IsEmpty());
 }
 
-TEST_F(GltfMeshes, PointsAndLinesAreOneWarning) {
-  set_primitive(R"({"attributes": {"POSITION": 0}, "mode": 0}, {"attributes": {"POSITION": 0}, "mode": 3})");
+TEST_F(GltfMeshes, QuantisedPositionsHaveTheBoundsOfTheirValuesAndNotOfTheirMinAndMax) {
+  add_accessor<uint16_t>("VEC3", kUint16, {0, 0, 0, 65535, 0, 0, 0, 13107, 0},
+                         R"("normalized": true, "min": [0, 0, 0], "max": [65535, 13107, 0],)");
+  set_primitive(R"({"attributes": {"POSITION": 1}})");
+  fields["nodes"] = R"([{"mesh": 0, "scale": [5, 5, 5], "translation": [1, 0, 0]}])";
+  ThreadPool pool(1);
+  EXPECT_TRUE(is_close(model_bounds(read(), pool).max, dvec3(6, 1, 0)));
+}
+
+TEST_F(GltfMeshes, PointsAndLinesBecomeSolidsRoundWhatTheirModeJoins) {
+  add_accessor<float>("VEC3", kFloat, {0, 0, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0});
+  // Whether a ray down -Z meets a triangle.
+  const auto covers = [](const Primitive& primitive, vec2 point) {
+    for (size_t first = 0; first < primitive.indices.size(); first += 3) {
+      const auto is_left_of = [&](int edge) {
+        const vec2 from = vec2(primitive.positions[primitive.indices[first + edge]]) - point;
+        const vec2 to = vec2(primitive.positions[primitive.indices[first + (edge + 1) % 3]]) - point;
+        return from.x * to.y > from.y * to.x;
+      };
+      if (is_left_of(0) && is_left_of(1) && is_left_of(2)) return true;
+    }
+    return false;
+  };
+  for (int mode = 0; const std::string_view sides : {"....", "#.#.", "####", "###."}) {
+    set_primitive(fmt::format(R"({{"attributes": {{"POSITION": 1}}, "mode": {}}})", mode));
+    const Primitive primitive = read_primitive();
+    std::string found;
+    for (const vec2 middle : {vec2(0.5, 0), vec2(1, 0.5), vec2(0.5, 1), vec2(0, 0.5)})
+      found += covers(primitive, middle + 1e-4F) ? '#' : '.';
+    EXPECT_EQ(found, sides) << mode;
+    EXPECT_TRUE(covers(primitive, vec2(0.9998F, 0.9999F))) << mode;
+    EXPECT_FALSE(covers(primitive, vec2(0.5))) << mode;
+    ++mode;
+  }
+}
+
+TEST_F(GltfMeshes, LinesAreAsWideInTheSceneWhateverTheirNodesScale) {
+  add_accessor<float>("VEC3", kFloat, {0, 0, 0, 1000, 0, 0});
+  fields["meshes"] = R"([{"primitives": [{"attributes": {"POSITION": 0}, "mode": 1}]},
+                         {"primitives": [{"attributes": {"POSITION": 1}, "mode": 1}]}])";
+  fields["nodes"] = R"([{"mesh": 0}, {"mesh": 1, "scale": [0.001, 0.001, 0.001]}])";
   const Model model = read();
-  EXPECT_THAT(model.meshes.at(0).primitives, IsEmpty());
-  EXPECT_THAT(model.warnings, ElementsAre(HasSubstr("points and lines")));
+  const auto radius = [&](int mesh) { return glm::length(model.meshes.at(mesh).primitives.at(0).positions.at(0)); };
+  EXPECT_GT(radius(0), 0);
+  EXPECT_NEAR(radius(1) / radius(0), 1000, 0.1);
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include <algorithm>
 
+#include "scene/bounds.h"
 #include "support.h"
+#include "svetlo/job.h"
 
 namespace svetlo {
 namespace {
@@ -30,6 +32,42 @@ TEST_F(GltfScene, TheDefaultSceneElseTheFirst) {
   EXPECT_THAT(names_of(read().instances), ElementsAre("b"));
   fields["scene"] = "1";
   EXPECT_THAT(names_of(read().instances), ElementsAre("a"));
+}
+
+TEST_F(GltfScene, AnotherIsChosenByNameOrIndex) {
+  fields["nodes"] = R"([{"name": "a", "mesh": 0}, {"name": "b", "mesh": 0}])";
+  fields["scenes"] = R"([{"name": "day", "nodes": [1]}, {"nodes": [0]}])";
+  fields["scene"] = "1";
+  EXPECT_THAT(read().scenes, ElementsAre("day", ""));
+  for (const char* key : {"day", "0"}) {
+    loading.scene = key;
+    EXPECT_THAT(names_of(read().instances), ElementsAre("b"));
+  }
+  loading.scene = "night";
+  expect_error([&] { read(); }, ErrorKind::kUsage, "there is no scene 'night'");
+}
+
+TEST_F(GltfScene, SeveralRootsKeepTheirPlacesInOneBox) {
+  fields["nodes"] =
+      R"([{"mesh": 0, "translation": [-4, 0, 0]}, {"mesh": 0, "translation": [2, 0, 9], "scale": [2, 2, 2]}])";
+  fields["scenes"] = R"([{"nodes": [0, 1]}])";
+  ThreadPool pool(1);
+  const DBox box = model_bounds(read(), pool);
+  EXPECT_EQ(box.min, dvec3(-4, 0, 0));
+  EXPECT_EQ(box.max, dvec3(4, 2, 9));
+}
+
+TEST_F(GltfScene, CopiesOfAMeshAreTransformedWithinTheirNodeAndItsChildrenAreNotCopied) {
+  add_accessor<int8_t>("VEC4", kInt8, {0, 0, 0, 127, 0, 0, 90, 90, 0, 0, 127, 0}, R"("normalized": true,)");
+  add_accessor<float>("VEC3", kFloat, {1, 1, 1, 2, 1, 1, -3, 1, 1});
+  fields["extensionsRequired"] = R"(["EXT_mesh_gpu_instancing"])";
+  fields["nodes"] = R"([{"name": "tree", "mesh": 0, "scale": [10, 10, 10], "children": [1], "extensions":
+      {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0, "ROTATION": 1, "SCALE": 2}}}}, {"name": "nest", "mesh": 0}])";
+  const Model model = read();
+  ASSERT_THAT(names_of(model.instances), ElementsAre("tree[0]", "tree[1]", "tree[2]", "nest"));
+  EXPECT_EQ(model.meshes.size(), 1);
+  for (size_t index = 0; const dvec3 tip : {dvec3(10, 0, 0), dvec3(10, 20, 0), dvec3(30, 10, 0), dvec3(10, 0, 0)})
+    EXPECT_TRUE(is_close(transform_point(model.instances[index++].world_from_mesh, {1, 0, 0}), tip));
 }
 
 TEST_F(GltfScene, TransformsComposeAndQuaternionsAreNormalised) {
@@ -102,6 +140,72 @@ TEST_F(GltfScene, AClipLastsUntilItsLatestKey) {
 TEST_F(GltfScene, WarnsOnceOfWhatThePictureWillNotShow) {
   fields["extensionsUsed"] = R"(["EXT_lights_ies", "KHR_xmp_json_ld", "KHR_materials_unlit"])";
   EXPECT_THAT(read().warnings, ElementsAre("EXT_lights_ies is ignored"));
+}
+
+/// From above, onto x and y from -4 to 4.
+class GltfPictures : public GltfTest {
+ protected:
+  GltfPictures() {
+    shot.camera = Camera::look_at({0, 0, 10}, {0, 0, 0}, {0, 1, 0});
+    shot.camera.projection = Camera::Projection::kOrthographic;
+    shot.camera.extent = 8;
+    shot.size = {32, 32};
+    shot.aovs = {Aov::kHdr, Aov::kNormal};
+    shot.stage.environment = Environment::uniform({0, 0, 0});
+    shot.settings.set("samples", "4");
+    shot.settings.set("bounces", "0");
+  }
+
+  void render() { frame = Renderer("cpu", 1).render(Scene::load(put("model.glb", glb()), 1), shot); }
+
+  template <class T>
+  [[nodiscard]] T at(Aov aov, double x, double y) const {
+    return frame[aov].view<T>()[static_cast<int>(16 - 4 * y) * 32 + static_cast<int>(16 + 4 * x)];
+  }
+
+  Shot shot;
+  Frame frame;
+};
+
+TEST_F(GltfPictures, AMeshUnderAMirroredParentShowsItsFrontAndCastsItsShadow) {
+  fields["nodes"] =
+      R"([{"mesh": 0, "translation": [1, 1, 1], "scale": [2, 2, 2]}, {"scale": [-1, 1, 1], "children": [2]},
+      {"mesh": 0, "translation": [1, 1, 1], "scale": [2, 2, 2]}, {"mesh": 0, "translation": [-9, -9, 0], "scale": [40, 40, 1]}])";
+  shot.stage.sun = Sun{.direction = {0, 3, 1}};
+  for (const char* pipeline : {"hybrid", "whitted", "path"}) {
+    shot.settings.set("pipeline", pipeline);
+    render();
+    const float lit = at<vec4>(Aov::kHdr, 0, -1.5).r;
+    EXPECT_GT(lit, 0.1) << pipeline;
+    for (const double x : {-1.5, 1.5}) {
+      EXPECT_NEAR(at<vec4>(Aov::kHdr, x, 1.5).r, lit, lit / 10) << pipeline;
+      EXPECT_LT(at<vec4>(Aov::kHdr, x, -1.5).r, lit / 10) << pipeline;
+    }
+  }
+}
+
+TEST_F(GltfPictures, FacesThatShareVerticesAndHaveNoNormalsAreFlatAndLit) {
+  add_accessor<float>("VEC3", kFloat, {0, -4, 3, 0, 4, 3, -4, 0, 0, 4, 0, 0});
+  add_accessor<uint8_t>("SCALAR", kUint8, {0, 1, 2, 1, 0, 3});
+  set_primitive(R"({"attributes": {"POSITION": 1}, "indices": 2})");
+  shot.stage.sun = Sun{.direction = {0, 0, 1}};
+  render();
+  for (const double x : {-2.9, -0.1, 0.1, 2.9}) {
+    EXPECT_TRUE(is_close(at<vec3>(Aov::kNormal, x, 0), vec3(std::copysign(0.6, x), 0, 0.8), 1e-3));
+    EXPECT_GT(at<vec4>(Aov::kHdr, x, 0).r, 0.1);
+  }
+}
+
+TEST_F(GltfPictures, AGreyTextureOfSixteenBitsIsGreyAndSrgb) {
+  put("grey.png", make_png({.color_type = 0, .bit_depth = 16, .rows = {128, 128}}));
+  fields["images"] = R"([{"uri": "grey.png"}])";
+  fields["textures"] = R"([{"source": 0}])";
+  fields["materials"] =
+      R"([{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}, "extensions": {"KHR_materials_unlit": {}}}])";
+  fields["nodes"] = R"([{"mesh": 0, "scale": [4, 4, 4]}])";
+  set_primitive(R"({"attributes": {"POSITION": 0}, "material": 0})");
+  render();
+  EXPECT_TRUE(is_close(at<vec4>(Aov::kHdr, 1, 1), vec4(0.2159, 0.2159, 0.2159, 1), 0.003));
 }
 
 }  // namespace

@@ -1,8 +1,11 @@
 #include "io/image.h"
 
+#include <tiffio.h>
 #include <turbojpeg.h>
+#include <webp/encode.h>
 
 #include "io/file.h"
+#include "io/ktx.h"
 #include "support.h"
 
 namespace svetlo {
@@ -72,12 +75,114 @@ TEST_F(Images, AJpegPictureIsLinear) {
 }
 
 TEST_F(Images, BadHeadersAreRefused) {
-  expect_error([&] { open("GIF89a"); }, ErrorKind::kBadInput, "here: not a PNG or JPEG");
+  expect_error([&] { open("<html>Not found</html>"); }, ErrorKind::kBadInput, "here: not a PNG, JPEG");
   expect_error([&] { open(make_jpeg().substr(0, 30)); }, ErrorKind::kBadInput, "here: damaged JPEG");
   expect_error([&] { open(make_png({}).substr(0, 20)); }, ErrorKind::kBadInput, "here: damaged PNG");
   const PngSpec wide{
       .size = {kMaxTextureSide + 1, 1}, .color_type = 0, .rows = std::vector<uint8_t>(kMaxTextureSide + 1)};
   expect_error([&] { open(make_png(wide)); }, ErrorKind::kLimit, "here: 16385x1 pixels is past the limit");
+}
+
+/// Each format holds one column of two pixels.
+class TextureFormats : public Images {
+ protected:
+  const std::vector<uint8_t> translucent{200, 100, 50, 51, 1, 2, 3, 255};
+  const std::vector<uint8_t> opaque{200, 100, 50, 255, 1, 2, 3, 255};
+
+  [[nodiscard]] std::string webp() const {
+    uint8_t* bytes = nullptr;
+    const size_t size = WebPEncodeLosslessRGBA(translucent.data(), 1, 2, 4, &bytes);
+    std::string file(bytes, bytes + size);
+    WebPFree(bytes);
+    return file;
+  }
+
+  static std::string tga(uint8_t type, uint8_t bits, uint8_t flags, const std::vector<uint8_t>& pixels) {
+    return raw<uint8_t>({0, 0, type, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 2, 0, bits, flags}) + raw(pixels);
+  }
+
+  static std::string bmp(int32_t height, const std::vector<uint8_t>& rows) {
+    return "BM" + raw<int32_t>({62, 0, 54, 40, 1, height, 24 << 16 | 1, 0, 8, 0, 0, 0, 0}) + raw(rows);
+  }
+
+  // Codes of three bits: clear, 0, 1, end.
+  static std::string gif() {
+    return "GIF89a" + raw<uint8_t>({1, 0, 2, 0, 0x80, 0, 0, 200, 100, 50, 1,    2,    3, ',', 0,
+                                    0, 0, 0, 1, 0,    2, 0, 0,   2,   2,  0x44, 0x0A, 0, ';'});
+  }
+
+  std::string tiff(uint16_t alpha_kind, std::vector<uint8_t> pixels) {
+    TIFF* file = TIFFOpen((folder / "made.tif").c_str(), "w");
+    for (const auto& [tag, value] : std::map<uint32_t, int>{{TIFFTAG_IMAGEWIDTH, 1},
+                                                            {TIFFTAG_IMAGELENGTH, 2},
+                                                            {TIFFTAG_BITSPERSAMPLE, 8},
+                                                            {TIFFTAG_SAMPLESPERPIXEL, 4},
+                                                            {TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_RGB},
+                                                            {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG},
+                                                            {TIFFTAG_COMPRESSION, COMPRESSION_LZW}}) {
+      TIFFSetField(file, tag, value);
+    }
+    TIFFSetField(file, TIFFTAG_EXTRASAMPLES, 1, &alpha_kind);
+    TIFFWriteEncodedStrip(file, 0, pixels.data(), 8);
+    TIFFClose(file);
+    return contents_of(folder / "made.tif");
+  }
+
+  [[nodiscard]] std::string ktx() const {
+    std::string description = raw<uint32_t>({92, 0, 88 << 16 | 2, 0x020101, 0, 4, 0});
+    for (const uint32_t channel : {0U, 1U, 2U, 3U})
+      description += raw<uint32_t>({(channel < 3 ? channel : 0x1F) << 24 | 7 << 16 | 8 * channel, 0, 0, 255});
+    return "\xABKTX 20\xBB\r\n\x1A\n" + raw<uint32_t>({43, 1, 1, 2, 0, 0, 1, 1, 0, 104, 92, 0, 0}) +
+           raw<uint64_t>({0, 0, 196, 8, 8}) + description + raw(translucent);
+  }
+
+  void expect_pixels(const std::string& file, const std::vector<uint8_t>& pixels) {
+    const SourceImage image = open(file);
+    EXPECT_EQ(image.size, (Size{1, 2}));
+    EXPECT_TRUE(image.has_alpha || pixels == opaque);
+    EXPECT_EQ(decode_pixels(image), pixels);
+    expect_error([&] { decode_pixels(open(file.substr(0, file.size() * 9 / 10 - 1))); }, ErrorKind::kBadInput,
+                 "here: damaged");
+    expect_survives_mutation(file, 200, [&](const std::string& mutant) {
+      const SourceImage changed = open(mutant);
+      if (changed.size.width * changed.size.height < 1000) decode_pixels(changed);
+    });
+  }
+};
+
+TEST_F(TextureFormats, Webp) { expect_pixels(webp(), translucent); }
+
+TEST_F(TextureFormats, TgaFromEitherEndPlainOrInRuns) {
+  expect_pixels(tga(2, 32, 0x28, {50, 100, 200, 51, 3, 2, 1, 255}), translucent);
+  expect_pixels(tga(10, 24, 0, {0x80, 3, 2, 1, 0x80, 50, 100, 200}), opaque);
+}
+
+TEST_F(TextureFormats, ATgaThatEndsWithinItsLastRowIsDamaged) {
+  std::string file = tga(2, 24, 0, std::vector<uint8_t>(1199));
+  file[12] = static_cast<char>(200);
+  expect_error([&] { decode_pixels(open(file)); }, ErrorKind::kBadInput, "TGA: it ends early");
+  EXPECT_EQ(decode_pixels(open(file + 'x')).at(796), 'x');
+}
+
+TEST_F(TextureFormats, BmpFromEitherEnd) {
+  expect_pixels(bmp(2, {3, 2, 1, 0, 50, 100, 200, 0}), opaque);
+  expect_pixels(bmp(-2, {50, 100, 200, 0, 3, 2, 1, 0}), opaque);
+}
+
+TEST_F(TextureFormats, Gif) { expect_pixels(gif(), opaque); }
+
+TEST_F(TextureFormats, TiffWithEitherKindOfAlpha) {
+  expect_pixels(tiff(EXTRASAMPLE_UNASSALPHA, translucent), translucent);
+  expect_pixels(tiff(EXTRASAMPLE_ASSOCALPHA, {40, 20, 10, 51, 1, 2, 3, 255}), translucent);
+}
+
+TEST_F(TextureFormats, Ktx2OrWhatItNeeds) {
+  expect_error([&] { open(ktx().substr(0, 200)); }, ErrorKind::kBadInput, "here: damaged KTX2");
+  if (ktx_obstacle().empty()) {
+    expect_pixels(ktx(), translucent);
+  } else {
+    expect_error([&] { open(ktx()); }, ErrorKind::kBadInput, "set SVETLO_KTX");
+  }
 }
 
 }  // namespace

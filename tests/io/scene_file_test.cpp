@@ -1,5 +1,5 @@
 #include "support.h"
-#include "svetlo/job.h"
+#include "svetlo/reports.h"
 
 namespace svetlo {
 namespace {
@@ -22,7 +22,7 @@ class SceneFile : public GltfTest {
     put("parts/chair.glb", glb());
   }
 
-  Scene load(std::string_view text) const { return Scene::load(put("room.toml", text), 1); }
+  Scene load(std::string_view text) const { return Scene::load(put("room.toml", text), 1, loading); }
   Model contents(std::string_view text) const { return *load(text).model(); }
 
   static const Material& material_of(const Model& model, size_t instance, size_t primitive = 0) {
@@ -227,6 +227,78 @@ TEST_F(SceneFile, AModelsCameraIsUsedOnlyIfNamed) {
   const std::string chair = "model = [{file = 'parts/chair.glb'}]\n";
   EXPECT_EQ(default_shot(load(chair)).camera.name, "");
   EXPECT_EQ(default_shot(load(chair + "camera.camera = 0")).camera.name, "seat");
+}
+
+TEST_F(SceneFile, AModelsUpAxisIsTurnedToYBeforeItIsScaled) {
+  for (const char* axis : {"x", "-X", "+y", "-y", "Z", "-z"}) {
+    const Model model =
+        contents(fmt::format("[[model]]\nfile = 'parts/chair.glb'\nscale = [1, 2, 1]\nup = '{}'", axis));
+    const dmat3 turn(model.instances.at(0).world_from_mesh);
+    EXPECT_EQ(turn * to_glm(parse_axis(axis, "")), dvec3(0, 2, 0)) << axis;
+    EXPECT_EQ(glm::determinant(turn), 2) << axis;
+    EXPECT_EQ(model.up, dvec3(0, 1, 0));
+  }
+  EXPECT_EQ(parse_axis("-Z", ""), (Vector{0, 0, -1}));
+  expect_error([&] { load("[[model]]\nfile = 'parts/chair.glb'\nup = 'w'"); }, ErrorKind::kBadInput,
+               "room.toml:3: model.up: the axis must be x, y or z");
+}
+
+TEST_F(SceneFile, TheWholeScenesUpAxisTurnsNothing) {
+  loading.model_up = {0, 0, 1};
+  const Scene scene = load("[[model]]\nfile = 'parts/chair.glb'");
+  EXPECT_EQ(dmat3(scene.model()->instances.at(0).world_from_mesh), dmat3(1));
+  EXPECT_THAT(to_json(scene.info()), HasSubstr(R"("up": "+z")"));
+}
+
+TEST_F(SceneFile, EachModelChoosesItsSceneAndVariant) {
+  fields["extensions"] = R"({"KHR_materials_variants": {"variants": [{"name": "cold"}]}})";
+  fields["nodes"] = R"([{"name": "a", "mesh": 0}, {"name": "b", "mesh": 0}])";
+  fields["scenes"] = R"([{"nodes": [0]}, {"name": "other", "nodes": [1]}])";
+  set_primitive(R"({"attributes": {"POSITION": 0}, "material": 0,
+      "extensions": {"KHR_materials_variants": {"mappings": [{"material": 1, "variants": [0]}]}}})");
+  const SceneInfo info = Scene::load(put("parts/m.glb", glb()), 1).info();
+  EXPECT_THAT(to_text(info), HasSubstr("1  other\nvariants   1\n        0  cold\n"));
+  EXPECT_THAT(to_json(info), HasSubstr(R"({"index": 0, "name": "cold"})"));
+
+  const std::string text = R"(model = [{file = "parts/m.glb"}, {file = "parts/m.glb", scene = 1},
+                                       {file = "parts/m.glb", variant = "cold"}])";
+  const Model model = contents(text);
+  EXPECT_EQ(model.instances.at(1).name, "m/b");
+  EXPECT_EQ(material_of(model, 1).name, "wood");
+  EXPECT_EQ(model.instances.at(2).name, "m/a");
+  EXPECT_EQ(material_of(model, 2).name, "steel");
+  loading.variant = "cold";
+  expect_error([&] { load(text); }, ErrorKind::kUsage, "give each [[model]] its own `variant` key");
+}
+
+TEST_F(SceneFile, AModelKeepsToItsOwnFolderOrTheAssetRoot) {
+  fields["images"] = R"([{"uri": "../parts/wood.png"}])";
+  put("upload/chair.glb", glb());
+  constexpr std::string_view kText = "[[model]]\nfile = 'upload/chair.glb'";
+  EXPECT_THAT(load(kText).warnings(),
+              ElementsAre(HasSubstr("upload/chair.glb: leaving out texture '../parts/wood.png'")));
+  loading.strict = true;
+  expect_error([&] { load(kText); }, ErrorKind::kBadInput, "--asset-root");
+  loading.asset_root = folder;
+  EXPECT_EQ(contents(kText).images.size(), 1);
+}
+
+TEST_F(SceneFile, MayBeSavedOnWindowsInAnyLetterCase) {
+  put("Mé parts/chair.glb", glb());
+  put("Mé parts/wood.png", make_png({}));
+  const Scene clean = load(
+      "[material.Oak]\nroughness = 0.125\n[[model]]\nfile = 'Mé parts/chair.glb'\nmaterials.wood = 'Oak'\n"
+      "[[light]]\ntype = 'point'\nposition = [1, 2, 3]\n[settings]\nsamples = 3\n");
+  const Scene untidy =
+      Scene::load(put("Ma Pièce.TOML",
+                      "\xEF\xBB\xBF[Material.Oak]\r\nRoughness = 0.125\r\n[[MODEL]]\r\nFile = 'MÉ PARTS\\Chair.GLB'\r\n"
+                      "Materials.wood = 'Oak'\r\n[[Light]]\r\nType = 'Point'\r\nPosition = [1, 2, "
+                      "3]\r\n[Settings]\r\nSamples = 3\r\n"),
+                  1);
+  EXPECT_EQ(to_json(untidy.info()), to_json(clean.info()));
+  EXPECT_EQ(material_of(*untidy.model(), 0).roughness, 0.125);
+  EXPECT_EQ(untidy.setup().settings.get("samples"), "3");
+  expect_error([&] { load("[[box]]\n[[Box]]"); }, ErrorKind::kBadInput, "box: is also given in another letter case");
 }
 
 TEST_F(SceneFile, AFaultNamesItsLineAndCause) {

@@ -135,9 +135,9 @@ std::string GltfTest::glb() const {
   return "glTF" + raw<uint32_t>({2, static_cast<uint32_t>(12 + chunks.size())}) + chunks;
 }
 
-Model GltfTest::read(const std::filesystem::path& path) {
+Model GltfTest::read(const std::filesystem::path& path) const {
   ThreadPool pool(2);
-  return read_gltf(path, pool);
+  return read_gltf(path, pool, loading);
 }
 
 }  // namespace svetlo

@@ -15,6 +15,7 @@
 #include "io/bytes.h"
 #include "scene/model.h"
 #include "svetlo/frame.h"
+#include "svetlo/load_options.h"
 
 namespace svetlo {
 
@@ -90,12 +91,13 @@ class GltfTest : public FolderTest {
 
   [[nodiscard]] std::string json() const;
   [[nodiscard]] std::string glb() const;
-  static Model read(const std::filesystem::path& path);
+  Model read(const std::filesystem::path& path) const;
   Model read() const { return read(put("model.glb", glb())); }
   Primitive read_primitive() const { return read().meshes.at(0).primitives.at(0); }
 
   std::map<std::string, std::string> fields;  // top-level JSON; overrides what was added
   std::string buffer;
+  LoadOptions loading;
 
  private:
   std::vector<std::string> views_;

@@ -73,7 +73,7 @@ bool all_finite(std::span<const float> values) {
 
 }  // namespace
 
-Accessor::Accessor(const Document& document, const Json& reference, Usage usage)
+Accessor::Accessor(const Document& document, const Json& reference, Usage usage, const Unpacked* unpacked)
     : reference_(reference), json_(reference.follow(document["accessors"])), count_(json_["count"].integer()) {
   const std::string_view type = json_["type"].text();
   std::vector<std::string_view> allowed;
@@ -88,7 +88,16 @@ Accessor::Accessor(const Document& document, const Json& reference, Usage usage)
   dense_ = {.type = read_component_type(json_["componentType"]),
             .components = components,
             .normalized = json_["normalized"].flag() || usage.always_normalized};
-  if (json_["bufferView"]) {
+  if (unpacked != nullptr) {
+    // Encoders merge and split vertices and leave the accessor as it was, so the data has the last word.
+    if (unpacked->components < usage.min_components || unpacked->components > usage.max_components)
+      reference.reject("its compressed data has {} components, not {}", unpacked->components, components);
+    dense_.data = unpacked->bytes.span().data();
+    dense_.type = unpacked->type;
+    dense_.components = unpacked->components;
+    dense_.stride = dense_.element_size();
+    count_ = unpacked->bytes.size() / dense_.stride;
+  } else if (json_["bufferView"]) {
     dense_.locate(document, json_, count_);
   } else if (count_ > kMaxBufferlessCount) {
     fail(ErrorKind::kLimit, "{}: {} elements with no buffer view is past the limit of {}", json_["count"].location(),
@@ -107,10 +116,14 @@ Accessor::Accessor(const Document& document, const Json& reference, Usage usage)
   }
 }
 
+size_t Accessor::Array::element_size() const {
+  return components * with_component(type, [](auto zero) { return sizeof(zero); });
+}
+
 void Accessor::Array::locate(const Document& document, const Json& owner, size_t count) {
   const Json view = owner["bufferView"].follow(document["bufferViews"]);
-  const Bytes bytes = document.read_view(view).span();  // the document keeps its buffers
-  const size_t element_bytes = components * with_component(type, [](auto zero) { return sizeof(zero); });
+  const Bytes bytes = document.read_view(view).span();  // the document keeps them
+  const size_t element_bytes = element_size();
   stride = view["byteStride"].integer_or(0);
   if (stride == 0) stride = element_bytes;
   if (stride < element_bytes) view["byteStride"].reject("{} is less than an element's {} bytes", stride, element_bytes);

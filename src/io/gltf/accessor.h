@@ -29,11 +29,19 @@ inline constexpr Usage kMat4{16, 16};
 inline constexpr Usage kColor{3, 4, true};
 inline constexpr Usage kJointWeights{4, 4, true};
 
+/// The elements of an accessor that compression kept elsewhere, with no gaps between them.
+struct Unpacked {
+  SharedBytes bytes;
+  ComponentType type;
+  int components;
+};
+
 /// A typed array whose every byte has been found to lie inside its buffer. Construction allocates nothing for it.
 class Accessor {
  public:
-  /// `reference` is the field that holds the accessor's index.
-  Accessor(const Document& document, const Json& reference, Usage usage);
+  /// `reference` is the field that holds the accessor's index. `unpacked` takes the place of its buffer view, and must
+  /// outlive it.
+  Accessor(const Document& document, const Json& reference, Usage usage, const Unpacked* unpacked = nullptr);
 
   [[nodiscard]] size_t count() const { return count_; }
   [[nodiscard]] int components() const { return dense_.components; }
@@ -53,6 +61,7 @@ class Accessor {
     int components = 1;
     bool normalized = false;
 
+    [[nodiscard]] size_t element_size() const;
     void locate(const Document& document, const Json& owner, size_t count);
     template <class Element>
     std::vector<Element> convert(Range range) const;

@@ -106,7 +106,7 @@ std::optional<ChannelTarget> ChannelTargets::in_mesh(const Json& mesh, std::stri
     if (node["mesh"].integer() != mesh.index() || node["weights"]) continue;
     const std::optional<ChannelTarget> one = in_node(node, path, culprit);
     if (!one) return std::nullopt;
-    all.firsts.push_back(one->firsts[0]);
+    if (all.firsts.empty() || all.firsts.back() != one->firsts[0]) all.firsts.push_back(one->firsts[0]);
     all.width = one->width;
     all.kind = one->kind;
   }

@@ -2,6 +2,7 @@
 
 #include "io/blame.h"
 #include "io/file.h"
+#include "io/gltf/meshopt.h"
 #include "io/gltf/uri.h"
 
 namespace svetlo::gltf {
@@ -17,6 +18,9 @@ struct ChunkHeader {
   uint32_t length;
   uint32_t type;
 };
+
+// Views may share compressed data, so a small file can unpack to more than any machine holds.
+constexpr size_t kMaxDecompressedBytes = size_t{1} << 33;
 
 constexpr uint32_t kJsonChunk = 0x4E4F534A;
 constexpr uint32_t kBinaryChunk = 0x004E4942;
@@ -39,16 +43,18 @@ std::string_view without_padding(std::string_view json) { return json.substr(0, 
 
 }  // namespace
 
-Document::Document(const std::filesystem::path& path) : Document(path, read_chunks(path)) {}
+Document::Document(const std::filesystem::path& path, const LoadOptions& options)
+    : Document(path, options, read_chunks(path)) {}
 
-Document::Document(const std::filesystem::path& path, const Chunks& chunks)
-    : folder_(path.has_parent_path() ? path.parent_path() : "."),
-      json_(path.string(), without_padding(text_of(chunks.json.span()))),
+Document::Document(const std::filesystem::path& path, const LoadOptions& options, const Chunks& chunks)
+    : json_(path.string(), without_padding(text_of(chunks.json.span()))),
+      assets_(path, options),
       binary_chunk_(chunks.binary) {
   const Json version = (*this)["asset"]["version"];
   if (version.text() != "2" && !version.text().starts_with("2."))
     version.reject("only glTF 2 is read, not {}", version.text());
-  buffers_.resize((*this)["buffers"].size());
+  buffers_ = std::vector<Kept>((*this)["buffers"].size());
+  decompressed_views_ = std::vector<Kept>((*this)["bufferViews"].size());
 }
 
 Document::Chunks Document::read_chunks(const std::filesystem::path& path) {
@@ -73,32 +79,49 @@ Document::Chunks Document::read_chunks(const std::filesystem::path& path) {
   });
 }
 
-SharedBytes Document::read_uri(const Json& uri) const {
-  const std::string_view text = uri.text();
-  return blame(uri.location(), [&] { return gltf::read_uri(text, folder_); });
+bool Document::is_binary_chunk(const Json& buffer) const {
+  return buffer.index() == 0 && binary_chunk_ && !buffer["uri"];
 }
 
-const SharedBytes& Document::read_buffer(const Json& buffer) const {
-  const std::lock_guard lock(buffers_mutex_);
-  std::optional<SharedBytes>& cached = buffers_[buffer.index()];
-  if (!cached) {
-    const bool is_chunk = buffer.index() == 0 && binary_chunk_ && !buffer["uri"];
-    const SharedBytes bytes = is_chunk ? *binary_chunk_ : read_uri(buffer["uri"]);
-    const Json length = buffer["byteLength"];
-    if (length.integer() > bytes.size()) length.reject("is {}, but there are {} bytes", length.integer(), bytes.size());
-    cached = bytes.slice(0, length.integer());
+SharedBytes Document::read_buffer(const Json& buffer) const {
+  const auto read_uri = [&](const Json& field) {
+    const std::string_view uri = field.text();
+    return blame(field.location(), [&] { return is_data_uri(uri) ? read_data_uri(uri) : assets_.read(uri).bytes; });
+  };
+  const SharedBytes bytes = is_binary_chunk(buffer) ? *binary_chunk_ : read_uri(buffer["uri"]);
+  const Json length = buffer["byteLength"];
+  if (length.integer() > bytes.size()) length.reject("is {}, but there are {} bytes", length.integer(), bytes.size());
+  return bytes.slice(0, length.integer());
+}
+
+SharedBytes Document::read_range(const Json& range) const {
+  const Json json = range["buffer"].follow((*this)["buffers"]);
+  const SharedBytes& buffer = buffers_[json.index()].get([&] { return read_buffer(json); });
+  const uint64_t offset = range["byteOffset"].integer_or(0);
+  const uint64_t length = range["byteLength"].integer();
+  if (offset + length > buffer.size()) {
+    range.reject("bytes {} to {} are past the buffer's {}", offset, offset + length, buffer.size());
   }
-  return *cached;
+  return buffer.slice(offset, length);
+}
+
+SharedBytes Document::decompress(const Json& view, const Json& extension) const try {
+  const SharedBytes compressed = read_range(extension);
+  if ((decompressed_bytes_ += meshopt_size(extension, compressed.span())) > kMaxDecompressedBytes) {
+    fail(ErrorKind::kLimit, "{}: they unpack to more than {} bytes", (*this)["bufferViews"].location(),
+         kMaxDecompressedBytes);
+  }
+  return decode_meshopt(extension, compressed.span());
+} catch (const Error& error) {
+  const Json fallback = view["buffer"].follow((*this)["buffers"]);
+  if (error.kind() != ErrorKind::kBadInput || (!fallback["uri"] && !is_binary_chunk(fallback))) throw;
+  return read_range(view);
 }
 
 SharedBytes Document::read_view(const Json& view) const {
-  const SharedBytes& buffer = read_buffer(view["buffer"].follow((*this)["buffers"]));
-  const uint64_t offset = view["byteOffset"].integer_or(0);
-  const uint64_t length = view["byteLength"].integer();
-  if (offset + length > buffer.size()) {
-    view.reject("bytes {} to {} are past the buffer's {}", offset, offset + length, buffer.size());
-  }
-  return buffer.slice(offset, length);
+  const Json extension = meshopt_extension(view);
+  if (!extension) return read_range(view);
+  return decompressed_views_[view.index()].get([&] { return decompress(view, extension); });
 }
 
 }  // namespace svetlo::gltf

@@ -31,7 +31,8 @@ void check_acyclic(const Json& nodes, const std::vector<uint32_t>& parents) {
   }
 }
 
-std::vector<Json> find_roots(const Document& document, const std::vector<uint32_t>& parents) {
+std::vector<Json> find_roots(const Document& document, std::optional<uint32_t> chosen,
+                             const std::vector<uint32_t>& parents) {
   const Json nodes = document["nodes"];
   const Json scenes = document["scenes"];
   std::vector<Json> roots;
@@ -40,7 +41,7 @@ std::vector<Json> find_roots(const Document& document, const std::vector<uint32_
       if (parents[node.index()] == kNoParent) roots.push_back(node);
     }
   } else {
-    const Json scene = document["scene"] ? document["scene"].follow(scenes) : scenes.at(0);
+    const Json scene = !chosen && document["scene"] ? document["scene"].follow(scenes) : scenes.at(chosen.value_or(0));
     for (const Json& root : scene["nodes"].items()) roots.push_back(root.follow(nodes));
   }
   return roots;
@@ -63,7 +64,7 @@ bool is_shown(const Json& node) {
   return !visible || visible.flag();
 }
 
-std::vector<PlacedNode> place_nodes(const Document& document) {
+std::vector<PlacedNode> place_nodes(const Document& document, std::optional<uint32_t> scene) {
   const Json nodes = document["nodes"];
   const std::vector<uint32_t> parents = find_parents(nodes);
   check_acyclic(nodes, parents);
@@ -87,7 +88,7 @@ std::vector<PlacedNode> place_nodes(const Document& document) {
       }
     }
   };
-  for (const Json& root : find_roots(document, parents)) add_tree(root, true);
+  for (const Json& root : find_roots(document, scene, parents)) add_tree(root, true);
 
   std::set<uint32_t> skins;
   for (const PlacedNode& node : placed) {

@@ -15,8 +15,9 @@ struct PlacedNode {
   bool is_in_scene;
 };
 
-/// The nodes of the default scene, depth first. After them come the trees of any joints that the scene leaves out.
-std::vector<PlacedNode> place_nodes(const Document& document);
+/// The nodes of a scene, or of the default one, depth first. After them come the trees of any joints that it leaves
+/// out.
+std::vector<PlacedNode> place_nodes(const Document& document, std::optional<uint32_t> scene);
 
 dmat4 read_transform(const Json& node);
 /// What the node itself says through KHR_node_visibility; an ancestor may still hide it.

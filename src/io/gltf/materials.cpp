@@ -2,11 +2,12 @@
 
 #include <cmath>
 
+#include "io/gltf/extensions.h"
 #include "io/gltf/factor.h"
 #include "io/gltf/selection.h"
 #include "io/gltf/uri.h"
 #include "io/gltf/warnings.h"
-#include "io/image.h"
+#include "io/ktx.h"
 
 namespace svetlo::gltf {
 namespace {
@@ -54,15 +55,31 @@ float read_normal_scale(const Json& info) { return read_factor(info["scale"], 1,
 /// KHR_materials_ior allows 0, for infinity, and nothing else below 1.
 float read_ior(const Json& field) { return field.number_or(1) == 0 ? 0 : read_factor(field, 1.5, 1, kHugeFactor); }
 
-SourceImage read_image(const Document& document, const Json& json) {
+std::optional<SourceImage> read_image(const Document& document, const Json& json) {
+  const Assets& assets = document.assets();
   const Json uri = json["uri"];
-  if (!uri && !json["bufferView"]) json.reject("needs a uri or a bufferView");
-  const SharedBytes bytes =
-      uri ? document.read_uri(uri) : document.read_view(json["bufferView"].follow(document["bufferViews"]));
-  const std::string_view name = uri && !is_data_uri(uri.text()) ? uri.text() : json["name"].text_or("");
-  SourceImage image = open_image(bytes, name.empty() ? json.location() : fmt::format("{} ({})", json.location(), name));
-  image.name = name.empty() ? json.path() : name;
-  return image;
+  if (uri && !is_data_uri(uri.text())) return assets.open_texture(uri.text());
+
+  const std::string_view own_name = json["name"].text_or("");
+  const std::string name = own_name.empty() ? json.path() : fmt::format("{} ({})", own_name, json.path());
+  SharedBytes bytes;
+  try {
+    bytes = uri ? read_data_uri(uri.text()) : document.read_view(json["bufferView"].follow(document["bufferViews"]));
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kBadInput) throw;
+    assets.leave_out("texture", name, error.what());
+    return std::nullopt;
+  }
+  return assets.open_texture(bytes, name);
+}
+
+/// The field that names a texture's image. Absent if it has none that can be read.
+Json choose_source(const Document& document, const Json& texture) {
+  if (const Json webp = texture["extensions"]["EXT_texture_webp"]["source"]) return webp;
+  const Json basis = texture["extensions"]["KHR_texture_basisu"];
+  if (!basis["source"] || (texture["source"] && !ktx_obstacle().empty())) return texture["source"];
+  if (!ktx_obstacle().empty() && is_required(document, "KHR_texture_basisu")) basis.reject("{}", ktx_obstacle());
+  return basis["source"];
 }
 
 struct MaterialReader {
@@ -75,8 +92,9 @@ struct MaterialReader {
     const Json texture = info["index"].follow(document["textures"]);
     const Json transform = info["extensions"]["KHR_texture_transform"];
     const uint64_t set = transform["texCoord"].integer_or(info["texCoord"].integer_or(0));
-    if (!texture["source"]) {
-      warn_once(warnings, "textures with no PNG or JPEG source are left out");
+    const Json source = choose_source(document, texture);
+    if (!source) {
+      document.assets().leave_out("texture", texture.path(), "it has no image in a format that Svetlo reads");
       return std::nullopt;
     }
     if (set > 1) {
@@ -84,7 +102,7 @@ struct MaterialReader {
       return std::nullopt;
     }
     const Json sampler = texture["sampler"];
-    return TextureUse{.image = images.add(texture["source"].follow(document["images"])),
+    return TextureUse{.image = images.add(source.follow(document["images"])),
                       .sampler = sampler ? read_sampler(sampler.follow(document["samplers"])) : Sampler{},
                       .mapping = read_mapping(transform, set)};
   }
@@ -189,6 +207,7 @@ struct MaterialReader {
     material.normal_texture = read_texture(json["normalTexture"]);
     material.occlusion_texture = read_texture(json["occlusionTexture"]);
     material.emission_texture = read_texture(json["emissiveTexture"]);
+    if (json["emissiveTexture"] && !material.emission_texture) material.emission = vec3(0);  // as for a missing image
     material.clearcoat = read_clearcoat(extensions["KHR_materials_clearcoat"]);
     material.sheen = read_sheen(extensions["KHR_materials_sheen"]);
     material.transmission = read_transmission(extensions["KHR_materials_transmission"]);
@@ -216,7 +235,9 @@ void read_materials(const Document& document, ThreadPool& pool, Model& model) {
 
   const std::vector<Json>& images = reader.images.elements();
   model.images.resize(images.size());
-  pool.for_each(images.size(), [&](size_t index) { model.images[index] = read_image(document, images[index]); });
+  pool.for_each(images.size(), [&](size_t index) {
+    model.images[index] = read_image(document, images[index]).value_or(SourceImage());
+  });
 }
 
 }  // namespace svetlo::gltf

@@ -1,11 +1,13 @@
 #include "io/gltf/meshes.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
 #include "io/gltf/accessor.h"
-#include "io/gltf/warnings.h"
+#include "io/gltf/draco.h"
+#include "io/mesh/strokes.h"
 
 namespace svetlo::gltf {
 namespace {
@@ -13,72 +15,128 @@ namespace {
 // Primitives may share accessors, so a small file can describe more geometry than any machine holds.
 constexpr size_t kMaxElements = size_t{1} << 28;
 
-enum class Mode { kTriangles = 4, kStrip, kFan };
+// About what one point, or one segment of a line, becomes.
+constexpr size_t kSolidTriangles = 8;
+constexpr size_t kSolidVertices = 6;
+
+enum class Mode { kPoints, kLines, kLineLoop, kLineStrip, kTriangles, kStrip, kFan };
 
 /// A primitive on its way from the file to the model.
 struct Draft {
   Json json;
   uint32_t mesh;
-  Mode mode;
-  Accessor positions;
+  Mode mode = Mode::kTriangles;
+  std::optional<DracoGeometry> draco;
+  std::optional<Accessor> positions;  // none if there is nothing to draw
   std::optional<Accessor> indices;
-  Range vertices;  // the part of the attributes that the triangles use
+  size_t corner_count = 0;
+  Range vertices;  // the part of the attributes that the indices use
   Primitive primitive;
 
-  [[nodiscard]] size_t corner_count() const { return indices ? indices->count() : positions.count(); }
-  [[nodiscard]] size_t triangle_count() const {
-    return mode == Mode::kTriangles ? corner_count() / 3 : std::max<size_t>(corner_count(), 2) - 2;
+  [[nodiscard]] bool has_triangles() const { return mode >= Mode::kTriangles; }
+
+  /// Of points, segments or triangles. Corners left over after the last whole one are dropped.
+  [[nodiscard]] size_t shape_count() const {
+    switch (mode) {
+      case Mode::kPoints:
+        return corner_count;
+      case Mode::kLines:
+        return corner_count / 2;
+      case Mode::kLineLoop:
+        return corner_count > 1 ? corner_count : 0;
+      case Mode::kLineStrip:
+        return std::max<size_t>(corner_count, 1) - 1;
+      case Mode::kTriangles:
+        return corner_count / 3;
+      default:
+        return std::max<size_t>(corner_count, 2) - 2;
+    }
+  }
+  [[nodiscard]] size_t triangle_count() const { return shape_count() * (has_triangles() ? 1 : kSolidTriangles); }
+  [[nodiscard]] size_t vertex_count() const {
+    return std::max(vertices.count, has_triangles() ? 0 : shape_count() * kSolidVertices);
   }
 };
 
-/// Nothing for a primitive that has no triangles.
-std::optional<Draft> start_draft(const Document& document, const Json& json, uint32_t mesh, Warnings& warnings) {
-  const uint64_t mode = json["mode"].integer_or(static_cast<uint64_t>(Mode::kTriangles));
-  if (mode > static_cast<uint64_t>(Mode::kFan)) json["mode"].reject("{} is not a primitive mode", mode);
-  if (mode < static_cast<uint64_t>(Mode::kTriangles)) {
-    warn_once(warnings, "points and lines are not drawn");
-    return std::nullopt;
-  }
-  if (!json["attributes"]) json["attributes"].reject("is missing");
-  const Json positions = json["attributes"]["POSITION"];
-  if (!positions) return std::nullopt;  // glTF §3.7.2.1
-  const Json draco = json["extensions"]["KHR_draco_mesh_compression"];
-  if (draco && !positions.follow(document["accessors"])["bufferView"]) {
-    draco.reject("is not supported, and the file holds no uncompressed copy");
-  }
+Json draco_extension(const Json& primitive) { return primitive["extensions"]["KHR_draco_mesh_compression"]; }
 
-  Draft draft{json, mesh, static_cast<Mode>(mode), Accessor(document, positions, kVec3)};
-  if (json["indices"]) draft.indices.emplace(document, json["indices"], kScalar);
-  if (draft.triangle_count() == 0) return std::nullopt;
-  const Json materials = document["materials"];
-  draft.primitive.material = json["material"] ? json["material"].follow(materials).index() : materials.size();
-  return draft;
+/// Null for an attribute that is stored plainly.
+const Unpacked* find_unpacked(const Draft& draft, std::string_view name) {
+  const Json id = draco_extension(draft.json)["attributes"][name];
+  if (!draft.draco || !id) return nullptr;
+  const auto found = draft.draco->attributes.find(id.integer());
+  if (found == draft.draco->attributes.end()) id.reject("the compressed data has no attribute {}", id.integer());
+  return &found->second;
 }
 
-/// glTF §3.7.2.1. Corners left over after the last whole triangle are dropped.
-std::vector<uint32_t> triangulate(std::vector<uint32_t> corners, Mode mode, size_t triangle_count) {
-  if (mode == Mode::kTriangles) {
-    corners.resize(triangle_count * 3);
+uint32_t choose_material(const Document& document, const Json& primitive, std::optional<uint32_t> variant) {
+  const Json materials = document["materials"];
+  if (variant) {
+    for (const Json& mapping : primitive["extensions"]["KHR_materials_variants"]["mappings"].items()) {
+      if (std::ranges::count(mapping["variants"].items(), uint64_t{*variant}, &Json::integer) > 0)
+        return mapping["material"].follow(materials).index();
+    }
+  }
+  return primitive["material"] ? primitive["material"].follow(materials).index() : materials.size();
+}
+
+/// Finds, and decompresses, what says how large the primitive is.
+void open_draft(const Document& document, Draft& draft) {
+  const Json& json = draft.json;
+  const uint64_t mode = json["mode"].integer_or(static_cast<uint64_t>(Mode::kTriangles));
+  if (mode > static_cast<uint64_t>(Mode::kFan)) json["mode"].reject("{} is not a primitive mode", mode);
+  draft.mode = static_cast<Mode>(mode);
+  if (!json["attributes"]) json["attributes"].reject("is missing");
+  const Json positions = json["attributes"]["POSITION"];
+  if (!positions) return;  // glTF §3.7.2.1
+
+  // A plain copy beside the compressed one is quicker to read, and no less exact.
+  if (draco_extension(json) && !positions.follow(document["accessors"])["bufferView"]) {
+    draft.draco = decode_draco(document, draco_extension(json));
+    if (draft.mode != Mode::kPoints) {
+      if (!draft.draco->triangles) draco_extension(json).reject("the compressed data has no triangles");
+      draft.mode = Mode::kTriangles;
+    }
+  }
+  draft.positions.emplace(document, positions, kVec3, find_unpacked(draft, "POSITION"));
+  if (json["indices"] && !draft.draco) draft.indices.emplace(document, json["indices"], kScalar);
+  draft.corner_count = draft.draco && draft.has_triangles() ? draft.draco->triangles->size()
+                       : draft.indices                      ? draft.indices->count()
+                                                            : draft.positions->count();
+}
+
+std::vector<uint32_t> take_corners(Draft& draft) {
+  if (draft.draco && draft.has_triangles()) return std::move(*draft.draco->triangles);
+  if (draft.indices) return draft.indices->read_indices();
+  std::vector<uint32_t> corners(draft.corner_count);
+  std::iota(corners.begin(), corners.end(), 0U);
+  return corners;
+}
+
+/// The corners of each point, segment or triangle in turn (glTF §3.7.2.1).
+std::vector<uint32_t> list_shapes(std::vector<uint32_t> corners, Mode mode, size_t count) {
+  const size_t width = mode == Mode::kPoints ? 1 : mode < Mode::kTriangles ? 2 : 3;
+  if (mode == Mode::kPoints || mode == Mode::kLines || mode == Mode::kTriangles) {
+    corners.resize(count * width);
     return corners;
   }
   std::vector<uint32_t> indices;
-  indices.reserve(triangle_count * 3);
-  for (size_t i = 0; i < triangle_count; ++i) {
+  indices.reserve(count * width);
+  for (size_t i = 0; i < count; ++i) {
     if (mode == Mode::kStrip) {
       indices.insert(indices.end(), {corners[i], corners[i + 1 + i % 2], corners[i + 2 - i % 2]});
-    } else {
+    } else if (mode == Mode::kFan) {
       indices.insert(indices.end(), {corners[i + 1], corners[i + 2], corners[0]});
+    } else {
+      indices.insert(indices.end(), {corners[i], corners[(i + 1) % corners.size()]});
     }
   }
   return indices;
 }
 
-void read_triangles(Draft& draft) {
-  std::vector<uint32_t> corners =
-      draft.indices ? draft.indices->read_indices() : std::vector<uint32_t>(draft.corner_count());
-  if (!draft.indices) std::iota(corners.begin(), corners.end(), 0U);
+void read_indices(Draft& draft) {
   std::vector<uint32_t>& indices = draft.primitive.indices;
-  indices = triangulate(std::move(corners), draft.mode, draft.triangle_count());
+  indices = list_shapes(take_corners(draft), draft.mode, draft.shape_count());
 
   uint32_t lowest = UINT32_MAX;
   uint32_t highest = 0;
@@ -86,8 +144,8 @@ void read_triangles(Draft& draft) {
     lowest = std::min(lowest, index);
     highest = std::max(highest, index);
   }
-  if (highest >= draft.positions.count()) {
-    draft.json["indices"].reject("index {} is past the {} vertices", highest, draft.positions.count());
+  if (highest >= draft.positions->count()) {
+    draft.json["indices"].reject("index {} is past the {} vertices", highest, draft.positions->count());
   }
   // Some exporters point every primitive at one shared list of vertices; each takes only its own stretch.
   draft.vertices = {lowest, size_t{highest} - lowest + 1};
@@ -103,18 +161,19 @@ vec3 unit_or_zero(const vec3& v) {
 }
 
 template <class Element>
-std::vector<Element> read_field(const Document& document, const Draft& draft, const Json& field, Usage usage) {
+std::vector<Element> read_field(const Document& document, const Draft& draft, const Json& field, Usage usage,
+                                const Unpacked* unpacked = nullptr) {
   if (!field) return {};
-  const Accessor accessor(document, field, usage);
-  if (accessor.count() != draft.positions.count()) {
-    field.reject("has {} elements, but POSITION has {}", accessor.count(), draft.positions.count());
+  const Accessor accessor(document, field, usage, unpacked);
+  if (accessor.count() != draft.positions->count()) {
+    field.reject("has {} elements, but POSITION has {}", accessor.count(), draft.positions->count());
   }
   return accessor.read<Element>(draft.vertices);
 }
 
 template <class Element>
 std::vector<Element> read_attribute(const Document& document, const Draft& draft, std::string_view name, Usage usage) {
-  return read_field<Element>(document, draft, draft.json["attributes"][name], usage);
+  return read_field<Element>(document, draft, draft.json["attributes"][name], usage, find_unpacked(draft, name));
 }
 
 MorphTarget read_target(const Document& document, const Draft& draft, const Json& json) {
@@ -182,7 +241,7 @@ void read_influences(const Document& document, Draft& draft) {
 
 void read_vertices(const Document& document, Draft& draft) {
   Primitive& primitive = draft.primitive;
-  primitive.positions = draft.positions.read<vec3>(draft.vertices);
+  primitive.positions = draft.positions->read<vec3>(draft.vertices);
   primitive.uvs = {read_attribute<vec2>(document, draft, "TEXCOORD_0", kVec2),
                    read_attribute<vec2>(document, draft, "TEXCOORD_1", kVec2)};
   primitive.colors = read_attribute<vec4>(document, draft, "COLOR_0", kColor);
@@ -194,15 +253,43 @@ void read_vertices(const Document& document, Draft& draft) {
   for (vec4& tangent : primitive.tangents) tangent = {unit_or_zero(tangent), tangent.w < 0 ? -1 : 1};
 }
 
-template <class Count>
-void check_total(const Document& document, std::span<const Draft> drafts, std::string_view things, const Count& count) {
-  size_t total = 0;
+void check_total(const Document& document, size_t total, std::string_view things) {
+  if (total > kMaxElements)
+    fail(ErrorKind::kLimit, "{}: there are more than {} {}", document["meshes"].location(), kMaxElements, things);
+}
+
+/// The diagonal of a box round all instances.
+double measure_model(std::span<const Draft> drafts, const Model& model) {
+  std::vector<Box> boxes(model.meshes.size());
   for (const Draft& draft : drafts) {
-    total += count(draft);
-    if (total > kMaxElements) {
-      fail(ErrorKind::kLimit, "{}: there are more than {} {}", document["meshes"].location(), kMaxElements, things);
-    }
+    for (const vec3& position : draft.primitive.positions) boxes[draft.mesh].add(position);
   }
+  DBox all;
+  for (const Instance& instance : model.instances) {
+    if (!boxes[instance.mesh].empty()) all.add(transform_box(instance.world_from_mesh, boxes[instance.mesh]));
+  }
+  return all.empty() ? 0 : glm::length(all.extent());
+}
+
+/// Each mesh's are as wide as suits the whole model in the largest of its instances.
+void make_strokes_solid(std::span<Draft> drafts, const Model& model, ThreadPool& pool) {
+  if (std::ranges::all_of(drafts, &Draft::has_triangles)) return;
+  const double model_size = measure_model(drafts, model);
+  std::vector<double> scales(model.meshes.size());
+  for (const Instance& instance : model.instances) {
+    for (int axis = 0; axis < 3; ++axis)
+      scales[instance.mesh] = std::max(scales[instance.mesh], glm::length(instance.world_from_mesh[axis]));
+  }
+  pool.for_each(drafts.size(), [&](size_t index) {
+    Draft& draft = drafts[index];
+    Primitive& primitive = draft.primitive;
+    const double size = scales[draft.mesh] > 0 ? model_size / scales[draft.mesh] : 0;
+    if (draft.mode == Mode::kPoints) {
+      primitive = solid_points(primitive, default_point_width(primitive, size, pool), pool);
+    } else if (!draft.has_triangles()) {
+      primitive = solid_lines(primitive, default_line_width(size), pool);
+    }
+  });
 }
 
 }  // namespace
@@ -218,28 +305,44 @@ size_t count_morph_targets(const Json& mesh) {
   return count;
 }
 
-void read_meshes(const Document& document, std::span<const Json> meshes, ThreadPool& pool, Model& model) {
+void read_meshes(const Document& document, std::span<const Json> meshes, std::optional<uint32_t> variant,
+                 ThreadPool& pool, Model& model) {
   std::vector<Draft> drafts;
   for (const Json& mesh : meshes) {
     for (const Json& primitive : mesh["primitives"].items()) {
-      if (auto draft = start_draft(document, primitive, model.meshes.size(), model.warnings)) drafts.push_back(*draft);
+      drafts.push_back({.json = primitive,
+                        .mesh = static_cast<uint32_t>(model.meshes.size()),
+                        .primitive = {.material = choose_material(document, primitive, variant)}});
     }
     model.meshes.push_back({.name = std::string(mesh["name"].text_or(""))});
   }
 
-  check_total(document, drafts, "triangles", [](const Draft& draft) { return draft.triangle_count(); });
-  pool.for_each(drafts.size(), [&](size_t index) { read_triangles(drafts[index]); });
-  check_total(document, drafts, "vertices", [](const Draft& draft) { return draft.vertices.count; });
-  check_total(document, drafts, "vertices of morph targets and sets of joints", [](const Draft& draft) {
-    return draft.vertices.count * (draft.json["targets"].size() + count_joint_sets(draft.json));
+  std::atomic<size_t> triangles = 0;
+  std::atomic<size_t> unpacked_vertices = 0;
+  pool.for_each(drafts.size(), [&](size_t index) {
+    Draft& draft = drafts[index];
+    open_draft(document, draft);
+    check_total(document, triangles += draft.triangle_count(), "triangles");
+    if (draft.draco) check_total(document, unpacked_vertices += draft.draco->vertex_count, "vertices");
   });
+  std::erase_if(drafts, [](const Draft& draft) { return draft.shape_count() == 0; });
+  pool.for_each(drafts.size(), [&](size_t index) { read_indices(drafts[index]); });
+
+  for (size_t vertices = 0, deformed = 0; const Draft& draft : drafts) {
+    check_total(document, vertices += draft.vertex_count(), "vertices");
+    deformed += draft.vertex_count() * (draft.json["targets"].size() + count_joint_sets(draft.json));
+    check_total(document, deformed, "vertices of morph targets and sets of joints");
+  }
   pool.for_each(drafts.size(), [&](size_t index) {
     Draft& draft = drafts[index];
     read_vertices(document, draft);
     read_influences(document, draft);
     for (const Json& target : draft.json["targets"].items())
       draft.primitive.targets.push_back(read_target(document, draft, target));
+    draft.positions.reset();
+    draft.draco.reset();
   });
+  make_strokes_solid(drafts, model, pool);
 
   for (Draft& draft : drafts) {
     if (draft.primitive.material == model.materials.size()) model.materials.push_back({.name = "default"});

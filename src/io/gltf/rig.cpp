@@ -14,6 +14,13 @@ namespace {
 // Nodes may share a mesh and a skin, so a small file can ask for more than any machine holds.
 constexpr size_t kMaxPosedValues = size_t{1} << 26;
 
+void check_size(const Document& document, size_t posed_values) {
+  if (posed_values > kMaxPosedValues) {
+    fail(ErrorKind::kLimit, "{}: the nodes' transforms, morph weights and joints are more than {} numbers",
+         document["nodes"].location(), kMaxPosedValues);
+  }
+}
+
 void add_weights(const Document& document, const Json& json, Node& node, Rig& rig) {
   const Json mesh = json["mesh"].follow(document["meshes"]);
   node.weights = {static_cast<uint32_t>(rig.values.size()), static_cast<uint32_t>(count_morph_targets(mesh))};
@@ -63,6 +70,7 @@ void add_deformations(const Document& document, const SceneNodes& scene, const M
   Selection skins;
   size_t joints = 0;
   for (size_t instance = 0; instance < model.instances.size(); ++instance) {
+    if (instance > 0 && scene.instance_nodes[instance] == scene.instance_nodes[instance - 1]) continue;
     const Json& json = scene.nodes[scene.instance_nodes[instance]].json;
     Node& node = rig.nodes[scene.instance_nodes[instance]];
     add_weights(document, json, node, rig);
@@ -75,12 +83,30 @@ void add_deformations(const Document& document, const SceneNodes& scene, const M
       node.skin = skins.add(skin);
       joints += skin["joints"].size();
     }
-    if (rig.values.size() + 16 * joints > kMaxPosedValues) {
-      fail(ErrorKind::kLimit, "{}: the nodes' transforms, morph weights and joints are more than {} numbers",
-           document["nodes"].location(), kMaxPosedValues);
-    }
+    check_size(document, rig.values.size() + 16 * joints);
   }
   for (const Json& skin : skins.elements()) rig.skins.push_back(read_skin(document, skin, scene));
+}
+
+/// Hangs each copy of a mesh from a node of its own, which shares its parent's values.
+void add_copies(const Document& document, const SceneNodes& scene, Rig& rig) {
+  size_t weights = 0;
+  for (size_t instance = 0; instance < rig.instance_nodes.size();) {
+    const uint32_t place = rig.instance_nodes[instance];
+    const auto copies = scene.copies.find(place);
+    if (copies == scene.copies.end()) {
+      ++instance;
+      continue;
+    }
+    Node node = rig.nodes[place];
+    node.parent = place;
+    check_size(document, rig.values.size() + (weights += node.weights.count * copies->second.size()));
+    for (const dmat4& node_from_mesh : copies->second) {
+      node.matrix = node_from_mesh;
+      rig.instance_nodes[instance++] = rig.nodes.size();
+      rig.nodes.push_back(node);
+    }
+  }
 }
 
 }  // namespace
@@ -99,6 +125,7 @@ void read_rig(const Document& document, const SceneNodes& scene, Model& model) {
     rig.placings[0].materials.push_back(material);
   for (const PlacedNode& node : scene.nodes) rig.nodes.push_back(read_node(node, rig));
   add_deformations(document, scene, model, rig);
+  add_copies(document, scene, rig);
   read_animations(document, scene, model, rig);
 }
 

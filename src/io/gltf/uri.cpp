@@ -1,16 +1,11 @@
 #include "io/gltf/uri.h"
 
-#include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "core/fail.h"
-#include "io/file.h"
 
 namespace svetlo::gltf {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr uint32_t kNotADigit = 1U << 31;
 
@@ -43,6 +38,8 @@ SharedBytes decode_base64(std::string_view text) {
   return {std::move(block), text.size() * 3 / 4};
 }
 
+}  // namespace
+
 SharedBytes read_data_uri(std::string_view uri) {
   const size_t comma = uri.find(',');
   if (comma == std::string_view::npos || !uri.substr(0, comma).ends_with(";base64")) {
@@ -50,49 +47,5 @@ SharedBytes read_data_uri(std::string_view uri) {
   }
   return decode_base64(uri.substr(comma + 1));
 }
-
-/// Lenient where exporters are careless: a `%` that starts no escape stays, and a backslash separates folders.
-std::string to_file_name(std::string_view uri) {
-  std::string name;
-  for (size_t index = 0; index < uri.size(); ++index) {
-    const char* digits = uri.data() + index + 1;
-    uint8_t code = 0;
-    if (uri[index] == '%' && index + 2 < uri.size() &&
-        std::from_chars(digits, digits + 2, code, 16).ptr == digits + 2) {
-      name += static_cast<char>(code);
-      index += 2;
-    } else {
-      name += uri[index] == '\\' ? '/' : uri[index];
-    }
-  }
-  return name;
-}
-
-bool has_scheme(std::string_view uri) { return uri.find(':') < uri.find('/'); }
-
-bool climbs_out(const fs::path& relative) { return relative.empty() || *relative.begin() == ".."; }
-
-fs::path resolve_under(const fs::path& folder, std::string_view uri) {
-  const auto refuse = [&] { fail(ErrorKind::kBadInput, "'{}' is not a file under the model's own folder", uri); };
-  // The name is judged before the disk is asked, so that messages tell nothing about what lies outside.
-  const fs::path name = fs::path(to_file_name(uri)).lexically_normal();
-  if (name.empty() || name.native().find('\0') != std::string::npos) fail(ErrorKind::kBadInput, "not a file name");
-  if (has_scheme(uri) || name.is_absolute() || climbs_out(name)) refuse();
-  try {
-    const fs::path real = fs::weakly_canonical(folder / name);
-    if (climbs_out(real.lexically_relative(fs::canonical(folder)))) refuse();
-    return real;
-  } catch (const fs::filesystem_error& error) {
-    fail(ErrorKind::kBadInput, "cannot read '{}': {}", uri, error.code().message());
-  }
-}
-
-}  // namespace
-
-SharedBytes read_uri(std::string_view uri, const fs::path& folder) {
-  return is_data_uri(uri) ? read_data_uri(uri) : read_file(resolve_under(folder, uri));
-}
-
-fs::path file_of_uri(std::string_view uri, const fs::path& folder) { return folder / to_file_name(uri); }
 
 }  // namespace svetlo::gltf

@@ -9,7 +9,7 @@ namespace svetlo::gltf {
 
 using Warnings = std::vector<std::string>;
 
-/// A thousand meshes of lines are still one line.
+/// A thousand materials with one fault are still one line.
 inline void warn_once(Warnings& warnings, std::string_view line) {
   if (std::ranges::find(warnings, line) == warnings.end()) warnings.emplace_back(line);
 }

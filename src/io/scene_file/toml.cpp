@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <glm/gtc/color_space.hpp>
+#include <set>
 
 #include "core/edit_distance.h"
 #include "core/parse.h"
 #include "io/file.h"
+#include "io/folder_index.h"
 #include "io/pose.h"
 
 namespace svetlo {
@@ -30,7 +32,14 @@ struct TomlCopier {
     if (const toml::table* table = node.as_table()) {
       value.kind_ = Kind::kTable;
       const std::string path = value.key_.empty() ? value.table_ : value.table_ + value.key_ + ".";
-      for (const auto& [key, member] : *table) copy(member, add_child(value, path, key.str(), key.source()));
+      // Keys may be in any letter case, but for those that are the names of materials.
+      const bool has_names = path == "material." || path == "model.materials.";
+      std::set<std::string> keys;
+      for (const auto& [key, member] : *table) {
+        Toml& child = add_child(value, path, has_names ? std::string(key.str()) : lower_case(key.str()), key.source());
+        if (!keys.insert(child.key_).second) child.reject("is also given in another letter case");
+        copy(member, child);
+      }
       std::ranges::sort(value.children_, {}, &Toml::line_and_column);
     } else if (const toml::array* array = node.as_array()) {
       value.kind_ = Kind::kArray;
@@ -104,15 +113,25 @@ const std::string& Toml::text() const {
 }
 
 size_t Toml::choice(const Keys& names) const {
-  const auto found = std::ranges::find(names, text());
+  const auto found = std::ranges::find(names, lower_case(text()));
   if (found == names.end()) reject_unknown(key_, text_, names);
   return found - names.begin();
 }
 
 std::filesystem::path Toml::existing_file() const {
-  std::filesystem::path path = file_->parent_path() / text();
+  namespace fs = std::filesystem;
+  fs::path written = file_->parent_path() / text();
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) reject("there is no file '{}'", path.string());
+  if (fs::is_regular_file(written, ignored)) return written;
+
+  // The scene may have been made on Windows.
+  std::string name = text();
+  std::ranges::replace(name, '\\', '/');
+  fs::path path = file_->has_parent_path() ? file_->parent_path() : ".";
+  for (FolderIndex folders; const fs::path& step : fs::path(name)) {
+    if (!path.empty()) path = folders.find(path, step);
+  }
+  if (!fs::is_regular_file(path, ignored)) reject("there is no file '{}'", written.string());
   return path;
 }
 

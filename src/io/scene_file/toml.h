@@ -49,7 +49,7 @@ class Toml {
   [[nodiscard]] std::span<const Toml> tables() const;
 
   [[nodiscard]] const std::string& text() const;
-  /// Where the text is among `names`.
+  /// Where the text, in lower case, is among `names`.
   [[nodiscard]] size_t choice(const Keys& names) const;
   /// Relative to the TOML file's folder.
   [[nodiscard]] std::filesystem::path existing_file() const;
