@@ -342,6 +342,8 @@ TEST_F(WrittenCameras, WhatAFormatCannotHoldIsRefusedBeforehand) {
   const std::vector<CameraRecord> records = make_records(all_lenses);
   expect_error([&] { camera_file_paths({CameraFormat::kBop}, records); }, ErrorKind::kUsage, "without distortion");
   expect_error([&] { camera_file_paths({CameraFormat::kColmap}, records); }, ErrorKind::kUsage, "no orthographic");
+  const CameraRecord spaced{.camera = all_lenses[0], .picture = "a b.png"};
+  expect_error([&] { camera_file_paths({CameraFormat::kColmap}, {&spaced, 1}); }, ErrorKind::kUsage, "'a b.png' short");
   expect_error([&] { parse_camera_format("yaml", "--option"); }, ErrorKind::kUsage, "not one of nerf, colmap, bop");
 }
 

@@ -239,8 +239,9 @@ std::vector<TextFile> encode_colmap_cameras(std::span<const CameraRecord> record
     const auto [lens, is_new] = lens_ids.try_emplace(encode_lens(record.camera), lens_ids.size() + 1);
     if (is_new) cameras += fmt::format("{} {}\n", lens->second, lens->first);
     const std::string name = record.picture.empty() ? fmt::to_string(image_id) : record.picture.string();
-    if (name.find_first_of("\r\n") != std::string::npos)
-      fail(ErrorKind::kUsage, "COLMAP cannot hold a picture's name that has a line break in it");
+    if (name.find_first_of(" \r\n") != std::string::npos)
+      fail(ErrorKind::kUsage, "COLMAP would cut the name '{}' short at its space or line break; choose another with -o",
+           name);
     const auto [matrix, t] = opencv_pose(record.camera);
     const glm::dquat q = glm::quat_cast(matrix);
     images += fmt::format("{} {} {} {} {} {} {} {} {} {}\n\n", image_id++, q.w, q.x, q.y, q.z, t.x, t.y, t.z,
