@@ -137,7 +137,7 @@ dvec3 find_offset(const Sides& reach, const Sides& slopes, const Framing& framin
 
 dvec3 orbit_direction(double azimuth, double elevation, const dvec3& up) {
   const dvec3 axis = glm::normalize(up);
-  const dvec3 guess = std::abs(axis.x) < 0.9 ? glm::cross(dvec3(1, 0, 0), axis) : dvec3(0, 0, 1);
+  const dvec3 guess = std::abs(axis.z) < 0.9 ? dvec3(0, 0, 1) : dvec3(0, -axis.z, 0);
   const dvec3 front = glm::normalize(guess - axis * glm::dot(guess, axis));
   const dvec3 level = glm::angleAxis(glm::radians(azimuth), axis) * front;
   return level * std::cos(glm::radians(elevation)) + axis * std::sin(glm::radians(elevation));

@@ -6,7 +6,7 @@
 
 namespace svetlo {
 
-/// From the model towards the eye. Azimuth 0 is the model's front, from which +X is to the right; +Z if X is up.
+/// From the model towards the eye. Azimuth 0 is the model's front: +Z, but -Y where +Z is up and +Y where -Z is.
 dvec3 orbit_direction(double azimuth, double elevation, const dvec3& up);
 
 /// One of `count` unit vectors that are evenly spread over the sphere, in a pattern that the seed turns.

@@ -282,7 +282,8 @@ TEST_F(CameraOption, ATinyOrHugeModelGivesTheSamePicture) {
     const Scene scene(std::make_shared<Model>(model));
     const Frame frame = Renderer("cpu", 1).render(scene, shots(scene).at(0));
     const std::span<const uint32_t> ids = frame[Aov::kInstance].view<uint32_t>();
-    EXPECT_EQ(pictures.emplace_back(ids.begin(), ids.end()), pictures[0]) << scale;
+    pictures.emplace_back(ids.begin(), ids.end());
+    EXPECT_EQ(pictures.back(), pictures[0]) << scale;
     EXPECT_EQ(std::set(ids.begin(), ids.end()).size(), 4);
   }
 }
@@ -324,7 +325,7 @@ TEST_F(CameraOption, TheModelsUpAxisIsUpAndHasItsOwnFront) {
   add(model, make_cube(), {});
   for (const auto& [up, front] : {std::pair<dvec3, dvec3>{{0, 1, 0}, {0, 0, 1}},
                                   {{0, 0, 1}, {0, -1, 0}},
-                                  {{0, -1, 0}, {0, 0, -1}},
+                                  {{0, -1, 0}, {0, 0, 1}},
                                   {{0, 0, -1}, {0, 1, 0}},
                                   {{1, 0, 0}, {0, 0, 1}},
                                   {{-1, 0, 0}, {0, 0, 1}}}) {
@@ -403,6 +404,21 @@ TEST_F(CameraOption, APanoramaIsLevelAndTakenFromInsideARoomButOutsideASolid) {
   EXPECT_EQ(own.size, inside.size);
   EXPECT_EQ(own.eye, model.cameras[0].eye);
   EXPECT_TRUE(is_close(to_glm(own.forward), {1, 0, 0}));
+}
+
+TEST_F(CameraOption, APanoramaHasItsTargetInTheMiddleAndItsRightThreeQuartersAcross) {
+  add(model, make_cube(), unlit(vec4(1)));
+  model.up = {0, 0, 1};
+  const Scene scene(std::make_shared<Model>(model));
+  const Frame frame = Renderer("cpu", 1).render(
+      scene, shots(scene, {.eye = Vector{0, 0, 0}, .target = Vector{0, 1, 0}, .panorama = true}).at(0));
+  for (int i = 0; i < 64 * 48; ++i) {
+    const int row = i / 64;
+    const double azimuth = (i % 64 - 31.5) * kPi / 32;
+    const double elevation = (23.5 - row) * kPi / 48;
+    const dvec3 direction(dvec2(std::sin(azimuth), std::cos(azimuth)) * std::cos(elevation), std::sin(elevation));
+    ASSERT_TRUE(is_close(glm::normalize(dvec3(frame[Aov::kPosition].view<vec3>()[i])), direction, 1e-4)) << i;
+  }
 }
 
 TEST_F(CameraOption, TwoKeysGiveAnEvenMotionAndTheLengthOfTheSequence) {
