@@ -1,13 +1,16 @@
 #include "io/ktx.h"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
-#include <mutex>
 
 #include "core/fail.h"
 #include "io/image.h"
@@ -68,10 +71,6 @@ struct Library {
                     dlerror(), kName);
   }
 
-  void check(int status) const {
-    if (status != 0) fail(ErrorKind::kBadInput, "damaged or unsupported KTX2: {}", describe(status));
-  }
-
   std::string obstacle;
   int (*create)(const std::byte* bytes, size_t size, uint32_t flags, Texture** texture) = nullptr;
   int (*transcode)(Texture*, int format, uint32_t flags) = nullptr;
@@ -85,14 +84,47 @@ const Library& library() {
   return loaded;
 }
 
-/// libktx fills its tables during the first transcoding that it starts, with no lock.
-void transcode_to_rgba(Library::Texture* texture) {
-  static std::mutex mutex;
-  static bool has_tables = false;
-  std::unique_lock lock(mutex);
-  if (has_tables) lock.unlock();
-  library().check(library().transcode(texture, Library::kRgba32, 0));
-  if (lock.owns_lock()) has_tables = true;
+constexpr int kUnfinished = -1;  // beside libktx's own statuses
+
+/// It frees nothing and throws nothing, being the whole work of a child process.
+int unpack_top_level(Bytes bytes, bool is_basis, std::span<uint8_t> rgba) noexcept {
+  const Library& ktx = library();
+  Library::Texture* texture = nullptr;
+  size_t offset = 0;
+  int status = ktx.create(bytes.data(), bytes.size(), Library::kLoadImageData, &texture);
+  if (status == 0 && is_basis) status = ktx.transcode(texture, Library::kRgba32, 0);
+  if (status == 0) status = texture->methods->get_image_offset(texture, 0, 0, 0, &offset);
+  if (status != 0) return status;
+  const size_t size = ktx.get_data_size(texture);
+  if (offset > size || rgba.size() > size - offset) return kUnfinished;
+  std::copy_n(ktx.get_data(texture) + offset, rgba.size(), rgba.begin());
+  return 0;
+}
+
+/// Calls `work(out)` in a child process, and returns its result, or `kUnfinished` if it crashes.
+template <class Work>
+int isolated(std::span<uint8_t> out, const Work& work) {
+  const size_t size = sizeof(int) + out.size();
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  const auto unmap = [size](int* start) { munmap(start, size); };
+  const std::unique_ptr<int, decltype(unmap)> result(new (memory) int(kUnfinished), unmap);
+  const std::span shared(static_cast<uint8_t*>(memory) + sizeof(int), out.size());
+
+  const pid_t child = fork();
+  if (child < 0) fail(ErrorKind::kLimit, "cannot start a process: {}", std::generic_category().message(errno));
+  if (child == 0) {
+    // A crash is to leave no core file and no words.
+    const rlimit none{};
+    setrlimit(RLIMIT_CORE, &none);
+    close(STDERR_FILENO);
+    *result = work(shared);
+    _exit(0);
+  }
+  while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+  }
+  std::ranges::copy(shared, out.begin());
+  return *result;
 }
 
 /// libktx allocates what the header says, so every length is held against the file or the picture first.
@@ -134,20 +166,15 @@ SourceImage KtxDecoder::read_header() const {
   return {.size = checked_image_size(header.width, header.height), .has_alpha = true};
 }
 
+// libktx aborts on some damaged ETC1S data, and sets up its tables with no lock, so it runs in a process of its own.
 void KtxDecoder::decode(std::span<uint8_t> rgba) const {
   const Header header = read_checked_header(bytes);
-  const Library& ktx = library();
-  Library::Texture* texture = nullptr;
-  ktx.check(ktx.create(bytes.data(), bytes.size(), Library::kLoadImageData, &texture));
-  const std::unique_ptr<Library::Texture, void (*)(Library::Texture*)> owner(texture, texture->methods->destroy);
-  if (header.format == 0) transcode_to_rgba(texture);
-
-  size_t offset = 0;
-  ktx.check(texture->methods->get_image_offset(texture, 0, 0, 0, &offset));
-  const size_t length = size_t{4} * header.width * header.height;
-  if (offset > ktx.get_data_size(texture) || length > ktx.get_data_size(texture) - offset)
-    fail(ErrorKind::kBadInput, "damaged KTX2: it has too few pixels");
-  std::copy_n(ktx.get_data(texture) + offset, length, rgba.begin());
+  const int status = isolated(rgba.first(size_t{4} * header.width * header.height),
+                              [&](std::span<uint8_t> out) { return unpack_top_level(bytes, header.format == 0, out); });
+  if (status != 0) {
+    fail(ErrorKind::kBadInput, "damaged or unsupported KTX2: {}",
+         status == kUnfinished ? "its pixels cannot be read" : library().describe(status));
+  }
 }
 
 }  // namespace svetlo

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <set>
 
+#include "io/file.h"
+#include "io/image.h"
 #include "io/ktx.h"
 #include "machine.h"
 #include "scene/bounds.h"
@@ -65,6 +67,7 @@ class GltfCompression : public GltfTest {
     add(draco::GeometryAttribute::POSITION, draco::DT_FLOAT32, grid.positions);
     const auto corner = [&](size_t index) { return draco::PointIndex(grid.indices[index]); };
     for (size_t i = 0; i < grid.indices.size(); i += 3) mesh.AddFace({corner(i), corner(i + 1), corner(i + 2)});
+    mesh.AddMetadata(std::make_unique<draco::GeometryMetadata>());
     draco::Encoder encoder;
     encoder.SetSpeedOptions(speed, speed);
     draco::EncoderBuffer out;
@@ -153,6 +156,8 @@ TEST_F(GltfCompression, BadDracoIsNamed) {
   expect_fault("attributes.COLOR_0: the compressed data has no attribute 9");
   set_draco(encode_draco(false));
   expect_fault("the compressed data has no triangles");
+  set_draco(encode_draco(false, 10).replace(14, 4, raw<uint32_t>({2'000'000'000})), 0);  // the number of points
+  expect_fault("the compressed data has a damaged header");
 }
 
 TEST_F(GltfCompression, CorruptDracoGivesAnErrorOrASoundModel) {
@@ -255,6 +260,15 @@ TEST_F(SampleTwins, BasisTexturesAreTranscoded) {
   dvec3 sum(0);
   for (size_t i = 0; i < pixels.size(); i += 4) sum += dvec3(pixels[i], pixels[i + 1], pixels[i + 2]);
   EXPECT_TRUE(is_close(sum * (4.0 / pixels.size()), dvec3(128, 128, 255), 6));
+}
+
+TEST_F(SampleTwins, ADamagedCodebookOfABasisTextureIsAnError) {
+  if (!ktx_obstacle().empty()) GTEST_SKIP() << "skipped: " << ktx_obstacle();
+  std::string file = contents_of(samples / "AnisotropyBarnLamp/glTF-KTX2-Basisu/AnisotropyBarnLamp_basecolor.ktx2");
+  const auto [offset, length] = load<std::array<uint64_t, 2>>(&bytes_of(file)[64]);
+  file.replace(offset + length / 2, length - length / 2, length - length / 2, '\0');
+  const SourceImage image = open_image(read_file(put("bad.ktx2", file)), "here");
+  expect_error([&] { decode_pixels(image); }, ErrorKind::kBadInput, "here: damaged or unsupported KTX2");
 }
 
 }  // namespace

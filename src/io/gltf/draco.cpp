@@ -1,11 +1,20 @@
 #include "io/gltf/draco.h"
 
 #include <draco/compression/decode.h>
+#include <draco/compression/point_cloud/point_cloud_decoder.h>
+#include <draco/core/varint_decoding.h>
+#include <draco/metadata/metadata_decoder.h>
 
+#include <algorithm>
+#include <array>
 #include <stdexcept>
 
 namespace svetlo::gltf {
 namespace {
+
+// A regular grid compresses to almost nothing, but a few bytes must not command gigabytes.
+constexpr size_t kMaxUnbackedCount = size_t{1} << 22;
+constexpr size_t kMaxCountPerByte = 256;
 
 std::optional<ComponentType> component_type_of(draco::DataType type) {
   switch (type) {
@@ -46,9 +55,32 @@ SharedBytes unpack(const draco::PointAttribute& attribute, uint32_t points, cons
   return {std::move(block), width * points};
 }
 
+/// Draco allocates for as many points and faces as its header claims.
+void check_counts(draco::DecoderBuffer buffer, const Json& extension) {
+  const size_t limit = kMaxUnbackedCount + kMaxCountPerByte * buffer.remaining_size();
+  draco::DracoHeader header{};
+  bool is_sound = draco::PointCloudDecoder::DecodeHeader(&buffer, &header).ok();
+  const bool is_mesh = header.encoder_type == draco::TRIANGULAR_MESH;
+  if (is_sound && is_mesh && std::pair<int, int>(header.version_major, header.version_minor) < std::pair(2, 2))
+    extension.reject("glTF needs version 2.2 of Draco's format, not {}.{}", header.version_major, header.version_minor);
+  if (draco::GeometryMetadata unused; is_sound && (header.flags & METADATA_FLAG_MASK) != 0)
+    is_sound = draco::MetadataDecoder().DecodeGeometryMetadata(&buffer, &unused);
+
+  std::array<uint32_t, 2> counts{};
+  if (is_mesh) {
+    uint8_t traversal = 0;
+    is_sound = is_sound && (header.encoder_method != draco::MESH_EDGEBREAKER_ENCODING || buffer.Decode(&traversal));
+    for (uint32_t& count : counts) is_sound = is_sound && draco::DecodeVarint(&count, &buffer);
+  } else {
+    is_sound = is_sound && buffer.Decode(counts.data());
+  }
+  if (!is_sound || std::ranges::max(counts) > limit) extension.reject("the compressed data has a damaged header");
+}
+
 std::unique_ptr<draco::PointCloud> decode(Bytes bytes, const Json& extension) try {
   draco::DecoderBuffer buffer;
   buffer.Init(text_of(bytes).data(), bytes.size());
+  check_counts(buffer, extension);
   auto result = draco::Decoder().DecodePointCloudFromBuffer(&buffer);  // a mesh is a kind of cloud
   if (!result.ok()) extension.reject("the compressed data is damaged: {}", result.status().error_msg_string());
   return std::move(result).value();
