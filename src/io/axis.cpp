@@ -20,9 +20,4 @@ std::string axis_name(const dvec3& axis) {
   return {axis.x + axis.y + axis.z < 0 ? '-' : '+', axis.x != 0 ? 'x' : axis.y != 0 ? 'y' : 'z'};
 }
 
-dmat4 upright_from(const dvec3& up) {
-  const dvec3 right = up.x == 0 ? dvec3(1, 0, 0) : dvec3(0, -up.x, 0);
-  return {glm::transpose(dmat3(right, up, glm::cross(right, up)))};
-}
-
 }  // namespace svetlo

@@ -4,7 +4,6 @@
 #include <map>
 #include <tuple>
 
-#include "io/axis.h"
 #include "io/file.h"
 #include "io/model_file.h"
 #include "io/scene_file/lights.h"
@@ -13,6 +12,7 @@
 #include "scene/assembly.h"
 #include "scene/pose.h"
 #include "scene/shapes.h"
+#include "scene/upright.h"
 
 namespace svetlo {
 namespace {
@@ -107,7 +107,7 @@ class ContentsReader {
     const std::optional<dvec3> up = read_axis(entry["up"]);
     const FileSource file = source_of(entry, path);
     const uint32_t source = file.number;
-    use.world_from_source *= upright_from(up.value_or(file.up));
+    use.world_from_source *= dmat4(upright_from(up.value_or(file.up)));
     Toml::Keys names;
     for (const Material& material : assembly_.materials_of(source)) names.push_back(material.name);
     for (const Toml& member : entry["materials"].members()) {

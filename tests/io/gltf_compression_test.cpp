@@ -262,11 +262,10 @@ TEST_F(SampleTwins, BasisTexturesAreTranscoded) {
   EXPECT_TRUE(is_close(sum * (4.0 / pixels.size()), dvec3(128, 128, 255), 6));
 }
 
-TEST_F(SampleTwins, ADamagedCodebookOfABasisTextureIsAnError) {
+TEST_F(SampleTwins, DamagedBasisDataIsAnError) {
   if (!ktx_obstacle().empty()) GTEST_SKIP() << "skipped: " << ktx_obstacle();
   std::string file = contents_of(samples / "AnisotropyBarnLamp/glTF-KTX2-Basisu/AnisotropyBarnLamp_basecolor.ktx2");
-  const auto [offset, length] = load<std::array<uint64_t, 2>>(&bytes_of(file)[64]);
-  file.replace(offset + length / 2, length - length / 2, length - length / 2, '\0');
+  std::fill(file.begin() + std::ssize(file) / 2, file.end(), '\xFF');
   const SourceImage image = open_image(read_file(put("bad.ktx2", file)), "here");
   expect_error([&] { decode_pixels(image); }, ErrorKind::kBadInput, "here: damaged or unsupported KTX2");
 }
