@@ -9,18 +9,46 @@
 namespace svetlo::cli {
 namespace {
 
+std::pair<std::string, std::string> split_at_equals(Text text, Text option, Text form) {
+  const size_t equals = text.find('=');
+  if (equals == std::string::npos)
+    throw Error(ErrorKind::kUsage, option + ": '" + text + "' is not of the form " + form);
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
 void add_output_options(CLI::App& command, RenderOptions& options) {
   Job& job = options.job;
   Group group(command, "Output");
   group.add_plain("-o,--output", "PATH",
-                  ".png, .exr, .npz, .mp4, .webm or .gif; may hold {name}, {aov}, {frame}, {frame:04} or ####",
+                  ".png, .jpg, .webp, .exr, .npz, .flo, .mp4, .webm or .gif; may hold {name}, {aov}, {eye}, {frame}, "
+                  "{frame:04} or ####",
                   job.output);
   group.add_flag("--no-output", "render every frame in full and write no picture", job.no_output);
   group.add("--size", "WxH", "default: 1024x1024, or the camera's own aspect or size", job.size, parse_size);
+  std::string aovs;
+  for (const AovInfo& info : all_aovs()) aovs.append(aovs.empty() ? "of " : ", ").append(info.name);
   group
-      .add_repeated("--aov", "LIST", "of color, hdr, depth, normal, instance, label; default: color, or hdr for .exr",
+      .add_repeated("--aov", "LIST", aovs + "; default: color, hdr for .exr, flow for .flo",
                     [&](Text name) { job.aovs.push_back(parse_aov(name)); })
       ->delimiter(',');
+  group.add_repeated("--aov-output", "NAME=PATH", "writes this output too, to files of its own; repeatable",
+                     [&](Text text) {
+                       const auto [name, pattern] = split_at_equals(text, "--aov-output", "NAME=PATH");
+                       job.aov_outputs.emplace_back(parse_aov(name), pattern);
+                     });
+  group.add_plain("--output-quality", "1-100", "of .jpg and .webp; default: 92; 100 makes WebP lossless",
+                  job.output_quality);
+  group.add("--depth-unit", "LENGTH", "one step of a .png of depth or distance, in scene units; default: 0.001",
+            job.depth_unit, parse_number);
+  group
+      .add_repeated("--annotations", "coco,bop", "writes the objects' masks, boxes and poses beside the pictures",
+                    [&](Text name) { job.annotations.push_back(parse_annotation_format(name, "--annotations")); })
+      ->delimiter(',');
+  group
+      .add_repeated("--write-cameras", "nerf,colmap,bop", "writes the cameras beside the pictures",
+                    [&](Text name) { job.camera_formats.push_back(parse_camera_format(name, "--write-cameras")); })
+      ->delimiter(',');
+  group.add_flag("--skip-existing", "leave finished files alone, and render what is missing", job.skip_existing);
   group.add("--stats", "PATH", "times and counts as JSON; - for standard output", [&](Text path) {
     options.prints_stats = path == "-";
     if (!options.prints_stats) job.stats_file = path;
@@ -41,7 +69,8 @@ void add_light_options(CLI::App& command, StageOptions& stage) {
   group.add("--env", "NAME|R,G,B|FILE", "studio (default), sky, none, a radiance, or an equirectangular .hdr or .exr",
             [&](Text text) { stage.environment = Environment::parse(text); });
   group.add("--env-intensity", "K", "scales the environment", stage.environment_intensity, parse_number);
-  group.add("--env-rotation", "DEG", "turns the environment about +Y", stage.environment_rotation, parse_number);
+  group.add("--env-rotation", "DEG", "turns the environment about the up axis", stage.environment_rotation,
+            parse_number);
   const auto sun = [&stage]() -> Sun& { return stage.sun ? *stage.sun : stage.sun.emplace(); };
   CLI::Option* direction = group.add("--sun", "X,Y,Z", "adds a sun in this direction",
                                      [=](Text text) { sun().direction = parse_vector(text, "--sun"); });
@@ -65,12 +94,8 @@ void add_engine_options(CLI::App& command, Job& job) {
             [&](Text text) { job.settings.emplace_back("pipeline", text); });
   group.add("--quality", "high|realtime", "high (default): each frame converges by itself; realtime: one pass a frame",
             [&](Text text) { job.settings.emplace_back("quality", text); });
-  group.add_repeated("--set", "KEY=VALUE", "any of `svetlo settings`; repeatable", [&](Text text) {
-    const size_t equals = text.find('=');
-    if (equals == std::string::npos)
-      throw Error(ErrorKind::kUsage, "--set: '" + text + "' is not of the form KEY=VALUE");
-    job.settings.emplace_back(text.substr(0, equals), text.substr(equals + 1));
-  });
+  group.add_repeated("--set", "KEY=VALUE", "any of `svetlo settings`; repeatable",
+                     [&](Text text) { job.settings.push_back(split_at_equals(text, "--set", "KEY=VALUE")); });
   group.add_plain("--device", "auto|cpu[:SET]|vulkan[:N]", "see `svetlo devices`; auto takes a GPU for a long job",
                   job.device);
   group.add_plain("--threads", "N", "default: all that affinity and the cgroup's quota allow", job.threads);

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "svetlo/file_options.h"
 #include "svetlo/renderer.h"
 
 namespace svetlo {
@@ -32,6 +33,8 @@ struct TimeOptions {
   std::vector<size_t> frames;
 };
 
+enum class AnnotationFormat { kCoco, kBop };
+
 /// What `size`, `view`, `stage` and `settings` leave unsaid comes from the scene's `Setup`.
 struct Job {
   std::optional<std::filesystem::path> scene;  ///< none: the built-in scene
@@ -40,6 +43,13 @@ struct Job {
   bool no_output = false;
   std::optional<Size> size;
   std::vector<Aov> aovs;  ///< none: by the output's format
+  /// Outputs that go to a pattern of their own, and not to `output`.
+  std::vector<std::pair<Aov, std::string>> aov_outputs;
+  std::optional<int> output_quality;  ///< these two: as in `FileOptions`
+  std::optional<double> depth_unit;
+  std::vector<AnnotationFormat> annotations;
+  std::vector<CameraFormat> camera_formats;
+  bool skip_existing = false;
   CameraOptions view;
   TimeOptions timing;
   StageOptions stage;
@@ -47,6 +57,10 @@ struct Job {
   std::string device = "auto";
   int threads = 0;
   std::optional<std::filesystem::path> stats_file;
+
+  [[nodiscard]] FileOptions file_options() const {
+    return {output_quality.value_or(FileOptions().quality), depth_unit.value_or(FileOptions().depth_unit)};
+  }
 };
 
 struct JobStats {
@@ -55,9 +69,9 @@ struct JobStats {
   double load_ms = 0;  ///< reading and preparing the scene and the environment
   size_t peak_bytes = 0;
   bool exposure_is_automatic = false;
-  std::vector<FrameStats> frames;
-  std::vector<size_t> frame_numbers;  ///< of each of those
-  std::vector<std::filesystem::path> files;
+  std::vector<FrameStats> frames;            ///< one for each eye; none if all were there already
+  std::vector<size_t> frame_numbers;         ///< of each of those
+  std::vector<std::filesystem::path> files;  ///< those that were written
 };
 
 /// Ends a job of path-traced frames early: the frame in hand is written as it stands, and no other is begun. A signal
@@ -83,6 +97,7 @@ double parse_number(std::string_view text, std::string_view what);
 Vector parse_vector(std::string_view text, std::string_view what);
 Size parse_size(std::string_view text, std::string_view what);
 Orbit parse_orbit(std::string_view text, std::string_view what);
+AnnotationFormat parse_annotation_format(std::string_view text, std::string_view what);
 /// Such as "0-99x2,105". They come in order, without repeats.
 std::vector<size_t> parse_frames(std::string_view text, std::string_view what);
 

@@ -1,11 +1,13 @@
 add_library(svetlo STATIC
   compare.cpp
+  data_set.cpp
   device_choice.cpp
   device_renderer.cpp
   environment.cpp
   job.cpp
   job_cameras.cpp
   job_frames.cpp
+  job_run.cpp
   oidn.cpp
   oidn_library.cpp
   output_paths.cpp

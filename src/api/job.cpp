@@ -1,17 +1,16 @@
 #include "svetlo/job.h"
 
 #include <algorithm>
-#include <future>
+#include <set>
 
-#include "api/job_frames.h"
-#include "api/output_paths.h"
-#include "api/shot_plan.h"
+#include "api/job_files.h"
+#include "api/job_run.h"
 #include "core/fail.h"
 #include "core/memory.h"
 #include "core/parse.h"
 #include "core/stopwatch.h"
 #include "io/file.h"
-#include "io/video.h"
+#include "io/frame_file.h"
 #include "scene/environments.h"
 #include "svetlo/reports.h"
 
@@ -20,44 +19,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class Inputs {
+/// Passes each warning on once.
+class Warnings {
  public:
-  Inputs(const Setup& setup, const Model& model) : files_(model.source_files) {
-    files_.push_back(setup.stage.environment.source()->file);
-    if (setup.view.cameras) files_.push_back(*setup.view.cameras);
-  }
+  explicit Warnings(const JobObserver& observer) : observer_(observer) {}
 
-  [[nodiscard]] bool include(const fs::path& path) const {
-    std::error_code ignored;
-    return fs::exists(path, ignored) &&
-           std::ranges::any_of(files_, [&](const fs::path& input) { return fs::equivalent(path, input, ignored); });
+  void add(const std::string& warning) {
+    if (observer_.on_warning && given_.insert(warning).second) observer_.on_warning(warning);
   }
-
-  [[nodiscard]] std::optional<fs::path> first_among(const OutputPaths& outputs, std::span<const size_t> frames) const {
-    for (const size_t frame : frames) {
-      for (const OutputPaths::File& file : outputs.files(frame, frames.size())) {
-        if (include(file.path)) return file.path;
-      }
-    }
-    return std::nullopt;
+  /// A scene has more once its textures have been decoded.
+  void add_those_of(const Scene& scene) {
+    for (const std::string& warning : scene.warnings()) add(warning);
   }
 
  private:
-  std::vector<fs::path> files_;
+  const JobObserver& observer_;
+  std::set<std::string> given_;
 };
-
-[[noreturn]] void refuse_to_overwrite(const fs::path& path) {
-  fail(ErrorKind::kCannotWrite, "{} is one of this job's inputs; choose another name for the output", path.string());
-}
-
-void write_frame(const Frame& frame, const std::vector<OutputPaths::File>& files) {
-  for (const OutputPaths::File& file : files) {
-    std::vector<Layer> layers;
-    layers.reserve(file.aovs.size());
-    for (const Aov aov : file.aovs) layers.push_back(frame[aov]);
-    write_layers(file.path, layers);
-  }
-}
 
 /// Throws a usage Error for options that are wrong whatever `setup` holds.
 Setup with_options(Setup setup, const Job& job) {
@@ -82,33 +60,101 @@ Shot shot_of(const Setup& setup) {
   return shot;
 }
 
-std::optional<VideoWriter> open_video(const VideoEncoder& encoder, const fs::path& path, const JobFrames& frames,
-                                      const Stage& stage, double fps) {
-  const Size size = frames.size_of(frames.numbers()[0]);
-  for (const size_t number : frames.numbers()) {
-    if (const Size other = frames.size_of(number); other != size) {
-      fail(ErrorKind::kUsage, "a video has one size, but the cameras give {}x{} and {}x{}; choose one with --size",
-           size.width, size.height, other.width, other.height);
-    }
-  }
-  return std::optional<VideoWriter>(std::in_place, encoder, path, size, fps,
-                                    stage.background.kind == Background::Kind::kTransparent);
+void check_options(const Job& job) {
+  with_options({}, job);
+  check(job.timing);
+  job.file_options().check();
+  const auto refuse = [&](bool is_given, std::string_view option) {
+    if (job.no_output && is_given) fail(ErrorKind::kUsage, "--no-output and {} contradict each other", option);
+  };
+  refuse(job.output.has_value(), "-o");
+  refuse(!job.aov_outputs.empty(), "--aov-output");
+  refuse(job.skip_existing, "--skip-existing");
 }
 
-// Automatic exposure is held from the sequence's first frame that shows anything, whether or not that is rendered.
-class HeldExposure {
- public:
-  void meter_frames_before(size_t number, Renderer& renderer, const Scene& scene, JobFrames& frames, Shot& shot) {
-    for (; next_ < number && !shot.settings.exposure && wants(shot, Aov::kColor); ++next_) {
-      frames.aim(shot, next_);
-      shot.settings.exposure = renderer.meter(scene, shot);
-    }
-    next_ = number + 1;
+std::map<std::string, VideoEncoder> find_encoders(const OutputPaths& outputs) {
+  std::map<std::string, VideoEncoder> encoders;
+  for (const OutputFile& file : outputs.files({})) {
+    if (file.is_video) encoders.emplace(extension_of(file.path), VideoEncoder::find(file.path));
   }
+  return encoders;
+}
 
- private:
-  size_t next_ = 0;
-};
+void warn_of_idle_options(const Job& job, const Setup& setup, const OutputPaths& outputs, const JobFrames& frames,
+                          Warnings& warnings) {
+  for (const std::string& key : setup.settings.without_effect())
+    warnings.add(fmt::format("{} has no effect in the {} pipeline", key, setup.settings.get("pipeline")));
+  if (!frames.is_animated()) {
+    if (job.timing.time != 0 || (job.timing.fps != TimeOptions().fps && !outputs.has_video()))
+      warnings.add("--time and --fps move nothing without --animation");
+    if (outputs.has_video() && frames.numbers().size() == 1)
+      warnings.add("the video has one frame; --animation, --turntable or --cameras gives it more");
+  }
+  bool has_quality = false;
+  bool has_depth_unit = false;
+  for (const OutputFile& file : outputs.files({})) {
+    if (file.is_video) continue;
+    const FileFormat format = format_of(file.path);
+    has_quality |= format == FileFormat::kJpeg || format == FileFormat::kWebp;
+    has_depth_unit |= format == FileFormat::kPng && (file.aovs[0] == Aov::kDepth || file.aovs[0] == Aov::kDistance);
+  }
+  if (job.output_quality && !has_quality) warnings.add("--output-quality has no effect without a .jpg or .webp");
+  if (job.depth_unit && !has_depth_unit) warnings.add("--depth-unit has no effect without a .png of depth or distance");
+}
+
+Inputs inputs_of(const Setup& setup, const Model& model, const JobFrames& frames) {
+  Inputs inputs;
+  for (const fs::path& path : model.source_files) inputs.add(path);
+  for (const fs::path& path : frames.source_files()) inputs.add(path);
+  inputs.add(setup.stage.environment.source()->file);
+  return inputs;
+}
+
+template <class Visit>
+void for_each_picture(const JobFrames& frames, const Visit& visit) {
+  for (const size_t number : frames.numbers()) {
+    for (size_t eye = 0; eye < frames.eyes().size(); ++eye) visit(PictureId{number, eye});
+  }
+}
+
+OutputPaths name_outputs(const Job& job, const JobFrames& frames, const Inputs& inputs) {
+  // A job with one frame of a data set must name it as the others name theirs.
+  const bool has_other_frames = frames.numbers().size() > 1 || (makes_data_set(job) && !job.timing.frames.empty());
+  OutputPaths outputs(job);
+  outputs.set_sequence(has_other_frames, frames.eyes());
+  if (job.output) return outputs;
+  // duck.gltf often has a texture called duck.png beside it.
+  bool clashes = false;
+  for_each_picture(frames, [&](PictureId picture) {
+    for (const OutputFile& file : outputs.files(picture, outputs.patterns()[0])) clashes |= inputs.include(file.path);
+  });
+  if (!clashes) return outputs;
+  outputs = OutputPaths(job, "{name}_render");
+  outputs.set_sequence(has_other_frames, frames.eyes());
+  return outputs;
+}
+
+/// Throws if a file that the job writes would replace an input, or another that it writes.
+void check_nothing_is_lost(const Job& job, const JobFrames& frames, const OutputPaths& outputs, const DataSet& data_set,
+                           const Inputs& inputs) {
+  std::set<std::string> claimed;
+  const auto claim = [&](const fs::path& path) {
+    if (inputs.include(path))
+      fail(ErrorKind::kCannotWrite, "{} is one of this job's inputs; choose another name for the output",
+           path.string());
+    if (!claimed.insert(fs::absolute(path).lexically_normal()).second)
+      fail(ErrorKind::kUsage, "two outputs would be written to {}", path.string());
+  };
+  if (job.stats_file) claim(*job.stats_file);
+  if (job.no_output) return;
+  std::ranges::for_each(data_set.shared_files(), claim);
+  for_each_picture(frames, [&](PictureId picture) {
+    for (const OutputFile& file : outputs.files(picture)) {
+      if (!file.is_video || picture.frame == frames.numbers()[0]) claim(file.path);
+    }
+    std::ranges::for_each(data_set.own_files(picture), claim);
+  });
+}
 
 }  // namespace
 
@@ -121,113 +167,39 @@ Shot default_shot(const Scene& scene) {
 
 JobStats run_job(const Job& job, const JobObserver& observer) {
   const Stopwatch stopwatch;
-  with_options({}, job);  // finds a wrong option before a long load
-  check(job.timing);
-  if (job.no_output && job.output) fail(ErrorKind::kUsage, "--no-output and -o contradict each other");
-  const std::string name = job.scene ? job.scene->stem().string() : "demo";
-  // Jobs that each take some frames of one sequence must not share a name.
-  const std::string default_ending = job.timing.frames.empty() ? ".png" : "_{frame:04}.png";
-  // With no output, the format that holds everything.
-  OutputPaths outputs(job.output.value_or(job.no_output ? "unused.npz" : "{name}" + default_ending), name, job.aovs);
-  const auto encoder =
-      outputs.is_video() ? std::optional(VideoEncoder::find(outputs.files(0, 1)[0].path)) : std::nullopt;
+  // All that can be refused without the scene is, before a long load.
+  check_options(job);
+  const OutputPaths asked_for(job);
+  check_data_set(job, asked_for);
+  const std::map<std::string, VideoEncoder> encoders = find_encoders(asked_for);
   Renderer renderer(job.device, job.threads);
 
-  const Scene scene = job.scene ? Scene::load(*job.scene, renderer.threads(), job.loading) : Scene::built_in();
-  for (const std::string& warning : scene.warnings()) {
-    if (observer.on_warning) observer.on_warning(warning);
-  }
+  LoadOptions loading = job.loading;
+  loading.guesses_up &= !gives_poses(job.view);
+  const Scene scene = job.scene ? Scene::load(*job.scene, renderer.threads(), loading) : Scene::built_in();
+  Warnings warnings(observer);
+  warnings.add_those_of(scene);
   ThreadPool pool(renderer.threads());
   const Setup setup = with_options(scene.setup(), job);
-  for (const std::string& key : setup.settings.without_effect()) {
-    if (observer.on_warning)
-      observer.on_warning(fmt::format("{} has no effect in the {} pipeline", key, setup.settings.get("pipeline")));
-  }
-  JobFrames frames(job.timing, setup, *scene.model(), outputs.is_video() || outputs.numbers_frames(), pool);
-  const std::vector<size_t>& numbers = frames.numbers();
+  JobFrames frames(job.timing, setup, *scene.model(), asked_for.expects_sequence(), pool);
 
-  if (observer.on_warning && !frames.is_animated()) {
-    if (job.timing.time != 0 || (job.timing.fps != TimeOptions().fps && !outputs.is_video()))
-      observer.on_warning("--time and --fps move nothing without --animation");
-    if (outputs.is_video() && numbers.size() == 1)
-      observer.on_warning("the video has one frame; --animation, --turntable or --cameras gives it more");
-  }
+  const Inputs inputs = inputs_of(setup, *scene.model(), frames);
+  const OutputPaths outputs = name_outputs(job, frames, inputs);
+  warn_of_idle_options(job, setup, outputs, frames, warnings);
+  DataSet data_set(job, scene, outputs, frames);
+  check_nothing_is_lost(job, frames, outputs, data_set, inputs);
 
-  const Inputs inputs(setup, *scene.model());
-  if (!job.no_output) {
-    // duck.gltf often has a texture called duck.png beside it.
-    if (!job.output && inputs.first_among(outputs, numbers))
-      outputs = {"{name}_render" + default_ending, name, job.aovs};
-    if (const auto clash = inputs.first_among(outputs, numbers)) refuse_to_overwrite(*clash);
-  }
-  if (job.stats_file && inputs.include(*job.stats_file)) refuse_to_overwrite(*job.stats_file);
+  JobStats stats{.threads = renderer.threads()};
+  JobRun run({job, observer, scene, outputs, encoders, frames, data_set, renderer}, shot_of(setup), stats);
+  run.prepare();
+  stats.load_ms = stopwatch.ms();
+  warnings.add_those_of(scene);
+  run.run();
+  warnings.add_those_of(scene);
+  data_set.gather();
 
-  Shot shot = shot_of(setup);
-  shot.aovs = outputs.aovs();
-  frames.aim(shot, numbers[0]);
-  check(shot);
-  const fs::path first_path = outputs.files(numbers[0], numbers.size())[0].path;
-  std::optional<VideoWriter> video =
-      encoder ? open_video(*encoder, first_path, frames, setup.stage, job.timing.fps) : std::nullopt;
-  shot.sequence_length = numbers.size();
-  shot.on_warning = observer.on_warning;
-  const auto report = [&](double frames_done) {
-    if (observer.on_progress) observer.on_progress(frames_done, numbers.size());
-  };
-  report(0);
-  renderer.prepare(scene, shot);
-  JobStats stats{
-      .threads = renderer.threads(), .load_ms = stopwatch.ms(), .exposure_is_automatic = !setup.settings.exposure};
-
-  // A video that stops short would pass for a whole one.
-  if (observer.interrupt != nullptr && traces_paths(shot) && !video) {
-    shot.interrupt = &observer.interrupt->is_requested;
-    observer.interrupt->is_heeded = true;
-  }
-
-  // One frame is encoded while the next is read back from a GPU, and the one after that is rendered.
-  std::future<void> writing;
-  const auto deliver = [&](PendingFrame pending) {
-    const size_t index = stats.frames.size();
-    Frame frame = std::move(pending).finish();
-    stats.frames.push_back(frame.stats);
-    stats.frame_numbers.push_back(numbers[index]);
-    if (!job.no_output) {
-      std::vector<OutputPaths::File> files = outputs.files(numbers[index], numbers.size());
-      for (const OutputPaths::File& file : files) {
-        if (!video || index == 0) stats.files.push_back(file.path);
-      }
-      if (writing.valid()) writing.get();
-      const bool overlaps = index + 1 < numbers.size() && renderer.threads() > 1;
-      writing = std::async(overlaps ? std::launch::async : std::launch::deferred,
-                           [&video, done = std::move(frame), files = std::move(files)] {
-                             video ? video->add(done[Aov::kColor]) : write_frame(done, files);
-                           });
-      if (!overlaps) writing.get();
-    }
-    report(static_cast<double>(index + 1));
-  };
-  std::optional<PendingFrame> earlier;
-  HeldExposure exposure;
-  for (size_t index = 0; index < numbers.size(); ++index) {
-    exposure.meter_frames_before(numbers[index], renderer, scene, frames, shot);
-    frames.aim(shot, numbers[index]);
-    shot.on_progress = [&](double share) { report(static_cast<double>(index) + share); };
-    PendingFrame pending = renderer.start(scene, shot);
-    if (!pending.stats().saw_nothing) shot.settings.exposure = pending.stats().exposure;
-    if (earlier) deliver(*std::exchange(earlier, std::nullopt));
-    // Starting a path-traced frame takes all its time, and the last one should not wait that long to be written.
-    if (pending.is_finished() || traces_paths(shot)) {
-      deliver(std::move(pending));
-    } else {
-      earlier = std::move(pending);
-    }
-    if (shot.interrupt != nullptr && *shot.interrupt) break;
-  }
-  if (earlier) deliver(*std::move(earlier));
-  if (writing.valid()) writing.get();
-  if (video) video->finish();
-
+  std::ranges::copy(data_set.shared_files(), std::back_inserter(stats.files));
+  stats.exposure_is_automatic = !setup.settings.exposure && !stats.frames.empty();
   stats.device = renderer.device();
   stats.peak_bytes = peak_resident_bytes();
   if (job.stats_file) {
@@ -254,6 +226,11 @@ Size parse_size(std::string_view text, std::string_view what) {
 Orbit parse_orbit(std::string_view text, std::string_view what) {
   const std::vector<double> values = parse_numbers(text, ',', "AZIMUTH,ELEVATION", what);
   return {values[0], values[1]};
+}
+
+AnnotationFormat parse_annotation_format(std::string_view text, std::string_view what) {
+  if (text != "coco" && text != "bop") fail(ErrorKind::kUsage, "{}: '{}' is neither coco nor bop", what, text);
+  return text == "coco" ? AnnotationFormat::kCoco : AnnotationFormat::kBop;
 }
 
 }  // namespace svetlo

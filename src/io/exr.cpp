@@ -6,14 +6,11 @@
 #include <ImfHeader.h>
 #include <ImfIO.h>
 #include <ImfInputFile.h>
-#include <ImfOutputFile.h>
-#include <half.h>
 
 #include <algorithm>
 #include <array>
 
 #include "core/fail.h"
-#include "io/file.h"
 #include "io/image.h"
 
 namespace svetlo {
@@ -36,24 +33,6 @@ class MemoryInput : public Imf::IStream {
 
  private:
   Bytes bytes_;
-  uint64_t position_ = 0;
-};
-
-class MemoryOutput : public Imf::OStream {
- public:
-  MemoryOutput() : OStream("OpenEXR") {}
-
-  [[nodiscard]] Bytes bytes() const { return bytes_of(contents_); }
-
-  void write(const char* data, int count) override {
-    contents_.replace(position_, count, data, count);
-    position_ += count;
-  }
-  uint64_t tellp() override { return position_; }
-  void seekp(uint64_t position) override { position_ = position; }
-
- private:
-  std::string contents_;
   uint64_t position_ = 0;
 };
 
@@ -125,36 +104,6 @@ Picture reframe(const Picture& data, const Imath::Box2i& data_window, const Imat
   return framed;
 }
 
-using HalfPixel = std::array<Imath::half, 4>;
-
-std::vector<HalfPixel> to_linear_premultiplied(const Layer& color) {
-  const Picture picture = to_picture(color);
-  std::vector<HalfPixel> pixels(picture.pixels.size());
-  std::ranges::transform(picture.pixels.span(), pixels.begin(),
-                         [](const vec4& pixel) { return HalfPixel{pixel.x, pixel.y, pixel.z, pixel.w}; });
-  return pixels;
-}
-
-/// Viewers show the top-level R, G, B and A, so `color` takes those names when `hdr` leaves them free.
-std::vector<const char*> channel_names(Aov aov, bool has_hdr) {
-  switch (aov) {
-    case Aov::kColor:
-      if (has_hdr) return {"color.R", "color.G", "color.B", "color.A"};
-      [[fallthrough]];
-    case Aov::kHdr:
-      return {"R", "G", "B", "A"};
-    case Aov::kDepth:
-      return {"Z"};
-    case Aov::kNormal:
-      return {"normal.X", "normal.Y", "normal.Z"};
-    case Aov::kInstance:
-      return {"instance"};
-    case Aov::kLabel:
-      return {"label"};
-  }
-  fail(ErrorKind::kInternal, "an output has no OpenEXR channels");
-}
-
 }  // namespace
 
 EnvironmentMap decode_exr(Bytes bytes) {
@@ -174,44 +123,6 @@ Picture decode_exr_picture(Bytes bytes) {
     if (header.dataWindow() == header.displayWindow()) return data;
     return reframe(data, header.dataWindow(), header.displayWindow());
   });
-}
-
-void write_exr(const std::filesystem::path& path, std::span<const Layer> layers) {
-  const Size size = layers.front().size;
-  Imf::Header header(size.width, size.height);
-  // On a render with an empty background, three times as fast as ZIP for a fifth more bytes.
-  header.compression() = Imf::RLE_COMPRESSION;
-
-  Imf::FrameBuffer slices;
-  const bool has_hdr = std::ranges::count(layers, Aov::kHdr, &Layer::aov) > 0;
-  const auto add_channels = [&](Aov aov, Imf::PixelType type, const void* pixels) {
-    const std::vector<const char*> names = channel_names(aov, has_hdr);
-    const size_t element_bytes = type == Imf::HALF ? 2 : 4;
-    for (size_t channel = 0; channel < names.size(); ++channel) {
-      const std::byte* first = static_cast<const std::byte*>(pixels) + channel * element_bytes;
-      const size_t stride = names.size() * element_bytes;
-      header.channels().insert(names[channel], Imf::Channel(type));
-      slices.insert(names[channel], Imf::Slice::Make(type, first, header.dataWindow(), stride, stride * size.width));
-    }
-  };
-  std::vector<HalfPixel> linear_color;
-  for (const Layer& layer : layers) {
-    if (layer.aov == Aov::kColor) {
-      linear_color = to_linear_premultiplied(layer);
-      add_channels(layer.aov, Imf::HALF, linear_color.data());
-    } else {
-      const bool is_float = aov_info(layer.aov).type == ElementType::kFloat32;
-      add_channels(layer.aov, is_float ? Imf::FLOAT : Imf::UINT, layer.pixels.get());
-    }
-  }
-
-  MemoryOutput stream;
-  {
-    Imf::OutputFile file(stream, header);  // writes its table of offsets when it is destroyed
-    file.setFrameBuffer(slices);
-    file.writePixels(size.height);
-  }
-  write_file(path, std::array{stream.bytes()});
 }
 
 }  // namespace svetlo

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <filesystem>
-#include <span>
 #include <string_view>
 
 #include "io/bytes.h"
 #include "io/picture.h"
 #include "scene/model.h"
-#include "svetlo/frame.h"
 
 namespace svetlo {
 
@@ -18,8 +15,5 @@ EnvironmentMap decode_exr(Bytes bytes);
 
 /// The display window of the same channels and of A. What the data window leaves out is empty.
 Picture decode_exr_picture(Bytes bytes);
-
-/// One lossless part. The layers are distinct and of one size.
-void write_exr(const std::filesystem::path& path, std::span<const Layer> layers);
 
 }  // namespace svetlo

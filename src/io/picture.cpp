@@ -11,11 +11,6 @@
 namespace svetlo {
 namespace {
 
-/// IEC 61966-2-1.
-float decode_srgb(double encoded) {
-  return static_cast<float>(encoded <= 0.04045 ? encoded / 12.92 : std::pow((encoded + 0.055) / 1.055, 2.4));
-}
-
 /// `convert` makes a pixel from four samples, of which the last is `opaque` if the array has no alpha.
 template <class Sample, class Convert>
 Picture convert_pixels(const PixelArray& array, Sample opaque, const Convert& convert) {
@@ -72,6 +67,14 @@ struct Half {
 };
 
 }  // namespace
+
+float decode_srgb(double encoded) {
+  return static_cast<float>(encoded <= 0.04045 ? encoded / 12.92 : std::pow((encoded + 0.055) / 1.055, 2.4));
+}
+
+double encode_srgb(double linear) {
+  return linear <= 0.0031308 ? linear * 12.92 : 1.055 * std::pow(linear, 1 / 2.4) - 0.055;
+}
 
 Picture to_picture(const PixelArray& array) {
   switch (array.type) {

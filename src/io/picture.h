@@ -1,13 +1,28 @@
 // One form for pixels from any file.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 
 #include "core/math.h"
 #include "core/memory.h"
 #include "svetlo/frame.h"
 
 namespace svetlo {
+
+/// IEC 61966-2-1, from 0 to 1.
+float decode_srgb(double encoded);
+double encode_srgb(double linear);
+
+/// A pixel of `color`.
+using Rgba8 = std::array<uint8_t, 4>;
+
+/// For formats with no alpha. It mixes sRGB codes, as a viewer does and as `--background` does.
+inline Rgba8 over_white(const Rgba8& pixel) {
+  const auto mix = [&](uint8_t code) { return static_cast<uint8_t>(255 - ((255 - code) * pixel[3] + 127) / 255); };
+  return {mix(pixel[0]), mix(pixel[1]), mix(pixel[2]), 255};
+}
 
 enum class PictureKind {
   kDisplay,  // finished, from 0 to 1; stored as sRGB with straight alpha

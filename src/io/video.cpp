@@ -5,11 +5,11 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <glm/gtc/type_precision.hpp>
 
 #include "core/fail.h"
 #include "core/math.h"
 #include "io/file.h"
+#include "io/picture.h"
 #include "io/process.h"
 
 namespace svetlo {
@@ -124,7 +124,7 @@ struct VideoWriter::State {
   // Writing to a pipe whose reader has died would raise SIGPIPE; a socket can be told not to.
   std::optional<Descriptor> input;
   std::optional<Process> ffmpeg;
-  std::vector<glm::u8vec4> pixels;
+  std::vector<Rgba8> pixels;
 
   [[noreturn]] void blame_ffmpeg() const { cannot_write(path, "ffmpeg failed: " + errors.first_line()); }
 };
@@ -152,11 +152,10 @@ void VideoWriter::add(const Layer& color) {
   state_->pixels.resize(static_cast<size_t>(width) * height);
   for (int y = 0; y < height; ++y) {
     const auto row =
-        color.view<glm::u8vec4>().subspan(static_cast<size_t>(std::min(y, color.size.height - 1)) * color.size.width);
+        color.view<Rgba8>().subspan(static_cast<size_t>(std::min(y, color.size.height - 1)) * color.size.width);
     for (int x = 0; x < width; ++x) {
-      const glm::ivec4 pixel = row[std::min(x, color.size.width - 1)];
-      state_->pixels[static_cast<size_t>(y) * width + x] =
-          state_->has_alpha ? pixel : glm::ivec4(255 - ((255 - glm::ivec3(pixel)) * pixel.a + 127) / 255, 255);
+      const Rgba8& pixel = row[std::min(x, color.size.width - 1)];
+      state_->pixels[static_cast<size_t>(y) * width + x] = state_->has_alpha ? pixel : over_white(pixel);
     }
   }
   try {

@@ -69,6 +69,7 @@ uint32_t Assembly::add_source(Model source) {
   move_to_end(model_.rigs, std::move(source.rigs));
   move_to_end(model_.source_files, std::move(source.source_files));
   move_to_end(model_.warnings, std::move(source.warnings));
+  move_to_end(model_.late_warnings, std::move(source.late_warnings));
   sources_.push_back(std::move(source));
   return sources_.size() - 1;
 }
@@ -111,6 +112,11 @@ Instance Assembly::instance_of(uint32_t source, const Instance& original, const 
 
 void Assembly::place(uint32_t source, const Use& use) {
   const Model& original = sources_[source];
+  model_.objects.push_back(
+      {use.name,
+       use.label,
+       use.world_from_source,
+       {static_cast<uint32_t>(model_.instances.size()), static_cast<uint32_t>(original.instances.size())}});
   for (Rig& rig : std::span(model_.rigs).subspan(rigs_[source].first, rigs_[source].count)) {
     rig.placings.push_back({use.world_from_source, static_cast<uint32_t>(model_.instances.size()),
                             static_cast<uint32_t>(model_.lights.size()), static_cast<uint32_t>(model_.cameras.size()),

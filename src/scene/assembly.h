@@ -27,7 +27,7 @@ class Assembly {
   [[nodiscard]] std::span<const Material> materials_of(uint32_t source) const { return sources_[source].materials; }
   uint32_t add_material(Material material);
 
-  /// Adds the source's instances, lights and cameras.
+  /// Adds the source's instances, as one object, and its lights and cameras.
   void place(uint32_t source, const Use& use);
 
   /// Centres the endless planes on the rest and stretches them to the horizon.

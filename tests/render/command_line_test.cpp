@@ -39,7 +39,10 @@ TEST_F(CommandLine, CtrlCKeepsThePathTracersPictures) {
             -SIGINT);
   EXPECT_THAT(err, HasSubstr("interrupted"));
   EXPECT_THAT(outputs(), testing::SizeIs(testing::AllOf(testing::Ge(1), testing::Lt(100))));
-  for (const std::string& name : outputs()) EXPECT_EQ(decode_pixels(picture(name)).size(), 32 * 32 * 4);
+  for (const std::string& name : outputs()) {
+    if (name.ends_with(".unfinished")) continue;
+    EXPECT_EQ(decode_pixels(picture(name)).size(), 32 * 32 * 4);
+  }
 }
 
 TEST_F(CommandLine, ASettingOfAnotherPipelineGetsAWarning) {
@@ -135,6 +138,13 @@ TEST_F(CommandLine, FaultsHaveTheirStatusNameTheirCauseAndLeaveNothing) {
       {"render --aov flux", 2, "'flux'"},
       {"render --aov hdr -o a.png", 2, "hdr"},
       {"render -o a.tiff", 2, ".png"},
+      {"render --aov color,depth -o a.jpg", 2, "--aov-output depth=PATH"},
+      {"render --aov-output depth", 2, "NAME=PATH"},
+      {"render -o a.jpg --output-quality 101", 2, "--output-quality"},
+      {"render --annotations voc", 2, "neither coco nor bop"},
+      {"render --no-output --write-cameras nerf", 2, "--no-output"},
+      {"render --ortho 2 --annotations bop", 2, "pinhole"},
+      {"render --size 8x8 --aov depth --depth-unit 1e-9", 6, "give --depth-unit"},
       {"render absent.glb", 3, "absent.glb"},
       {"render --env absent.hdr", 3, "absent.hdr"},
       {"render --cameras model.glb", 3, "model.glb"},

@@ -163,6 +163,19 @@ TEST_F(Video, HoldsEveryFrameAtItsRateAndInItsColours) {
   EXPECT_THAT(outputs(), testing::SizeIs(3));
 }
 
+TEST_F(Video, EachEyeHasItsOwnAndOtherOutputsGoBesideThem) {
+  const std::string options = "--turntable 2 --stereo 0.1 -o a.gif --aov-output depth={eye}{frame}.exr";
+  ASSERT_EQ(render(options), 0) << err;
+  EXPECT_THAT(outputs(),
+              UnorderedElementsAre("a_left.gif", "a_right.gif", "left0.exr", "left1.exr", "right0.exr", "right1.exr"));
+  const std::string right = bytes("a_right.gif");
+  EXPECT_NE(bytes("a_left.gif"), right);
+  std::filesystem::remove(folder / "a_right.gif");
+  ASSERT_EQ(render(options + " --skip-existing"), 0) << err;
+  EXPECT_THAT(err, HasSubstr("wrote a_right.gif\n"));
+  EXPECT_EQ(bytes("a_right.gif"), right);
+}
+
 TEST_F(Video, ShowsWhiteBehindUnlessAWebmIsAskedToBeTransparent) {
   ASSERT_EQ(render("--turntable 2 -o films/a.webm"), 0) << err;
   EXPECT_TRUE(is_close(dvec4(first_pixel("-c:v libvpx-vp9 -i films/a.webm")), dvec4(255), 4));

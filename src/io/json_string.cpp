@@ -1,0 +1,23 @@
+#include "io/json_string.h"
+
+#include <fmt/format.h>
+#include <simdjson.h>
+
+namespace svetlo {
+
+std::string json_string(std::string_view text) {
+  const unsigned last_plain = simdjson::validate_utf8(text) ? 0xFF : 0x7F;
+  std::string result = "\"";
+  for (const char letter : text) {
+    const unsigned code = static_cast<unsigned char>(letter);
+    if (letter == '"' || letter == '\\') result += '\\';
+    if (code < 0x20 || code > last_plain) {
+      result += fmt::format("\\u{:04x}", code);
+    } else {
+      result += letter;
+    }
+  }
+  return result + '"';
+}
+
+}  // namespace svetlo
