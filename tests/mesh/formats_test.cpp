@@ -2,6 +2,7 @@
 #include <random>
 #include <set>
 
+#include "io/mesh/words.h"
 #include "machine.h"
 #include "mesh_test.h"
 
@@ -70,6 +71,23 @@ struct RandomMesh {
   std::vector<int> indices = std::vector<int>(60'000);
   std::vector<vec3> corners;
 };
+
+TEST(Words, NumbersAreTheNearestDoubles) {
+  std::mt19937 random(3);
+  const auto digits = [&] { return fmt::format("{:010}", random()).substr(random() % 10); };
+  for (int round = 0; round < 20'000; ++round) {
+    const std::string whole = digits();
+    const std::string word =
+        fmt::format("{}{}.{}{}", round % 2 == 0 ? "-" : "", whole, digits(), round % 7 == 0 ? "e-3" : "");
+    const std::string text = fmt::format("{0} {1} {1}/{2}", word, whole, std::string(round % 9, '\xB1'));
+    double expected = 0;
+    std::from_chars(word.data(), word.data() + word.size(), expected);
+    mesh::Words words(text);
+    ASSERT_EQ(words.number(), expected) << text;
+    ASSERT_EQ(words.count(), std::stoull(whole)) << text;
+    ASSERT_TRUE(words.has_word() && words.digits() == std::stoll(whole) && words.take('/')) << text;
+  }
+}
 
 TEST_F(PlyTest, EveryEncodingGivesTheTrianglesThatWereWritten) {
   const RandomMesh mesh;

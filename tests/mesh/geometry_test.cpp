@@ -153,7 +153,8 @@ TEST(Strokes, ARodCarriesTheAttributesOfItsEnds) {
 TEST(Strokes, TheDefaultWidthFollowsTheSpacingAtAnyScale) {
   ThreadPool pool(2);
   for (const float spacing : {1e-6F, 1.0F, 1e6F}) {
-    EXPECT_NEAR(default_point_width(grid_of_points(200, spacing), 283 * spacing, pool) / spacing, 2, 1e-3);
+    EXPECT_NEAR(default_point_width(grid_of_points(200, spacing), 283 * spacing, pool) / spacing, 1.75 * std::sqrt(2),
+                1e-3);
     EXPECT_NEAR(default_point_width(grid_of_points(2, spacing), 1.2 * spacing, pool) / spacing, 0.02, 1e-6);
   }
   EXPECT_GT(default_point_width(grid_of_points(1, 1), 0, pool), 0);

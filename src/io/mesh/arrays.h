@@ -17,17 +17,20 @@ namespace svetlo::mesh {
 inline constexpr uint32_t kNone = UINT32_MAX;
 inline constexpr size_t kGrain = size_t{1} << 15;
 
+/// For those of the pages that have not been touched.
+inline void advise_huge_pages(void* first, size_t bytes) {
+  constexpr size_t kHugePage = size_t{2} << 20;
+  const size_t lead = -reinterpret_cast<uintptr_t>(first) % kHugePage;
+  if (bytes >= lead + kHugePage)
+    madvise(static_cast<std::byte*>(first) + lead, (bytes - lead) / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
+
 /// `count` zeros, on huge pages, with room to grow a little.
 template <class T>
 std::vector<T> zeros(size_t count) {
-  constexpr size_t kHugePage = size_t{2} << 20;
   std::vector<T> values;
-  if (count * sizeof(T) > kHugePage) {
-    values.reserve(count + count / 8);
-    const size_t lead = -reinterpret_cast<uintptr_t>(values.data()) % kHugePage;
-    const size_t length = (values.capacity() * sizeof(T) - lead) / kHugePage * kHugePage;
-    madvise(reinterpret_cast<std::byte*>(values.data()) + lead, length, MADV_HUGEPAGE);
-  }
+  values.reserve(count + count / 8);
+  advise_huge_pages(values.data(), values.capacity() * sizeof(T));
   values.resize(count);
   return values;
 }

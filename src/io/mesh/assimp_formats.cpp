@@ -1,4 +1,5 @@
 // Assimp runs in a child process with limits, since a damaged file can make it crash, spin or ask for all the memory.
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -63,9 +64,20 @@ void limit_child(size_t file_bytes) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
+/// Touching the heap 4 kB at a time would take longer than the parsing.
+void put_heap_on_huge_pages(size_t file_bytes) {
+  const size_t bytes = std::min(100 * file_bytes, size_t{1} << 30);
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+  std::vector<std::byte> heap;
+  heap.reserve(bytes);
+  advise_huge_pages(heap.data(), bytes);
+}
+
 /// The first byte stays 0 until all the rest is written.
 [[noreturn]] void run_child(Bytes file, std::string_view extension, int answer) try {
   limit_child(file.size());
+  put_heap_on_huge_pages(file.size());
   AssimpScene scene = import_with_assimp(file, extension);
   FILE* stream = fdopen(answer, "w");
   fputc(0, stream);
@@ -131,6 +143,10 @@ Soup make_soup(AssimpScene::Mesh mesh, const dvec3& origin, const Customs& custo
     for (vec4& color : colors) color = {glm::any(glm::isnan(color)) ? vec3(0) : glm::clamp(vec3(color), 0.0F, 1.0F), 1};
   }
   soup.elements.runs.push_back({.material = mesh.material, .smoothing = kFaceted});
+  if (std::ranges::all_of(mesh.face_sizes, [](uint32_t size) { return size == 3; })) {
+    soup.elements.triangles = std::move(mesh.corners);
+    return soup;
+  }
   const uint32_t* corners = mesh.corners.data();
   for (const uint32_t size : mesh.face_sizes) {
     soup.elements.add_face(size, [&](size_t i) { return corners[i]; });

@@ -47,18 +47,28 @@ void average_faces(Primitive& mesh, double crease, std::vector<uint8_t>& marks, 
     const RawArray<std::array<float, 4>> room(length);
     auto* sums =
         static_cast<Lanes*>(std::memset(room.data(), 0, length * sizeof(Lanes)));  // of areas, and of their sizes
-    for (const uint32_t *corners = mesh.indices.data(), *last = corners + mesh.indices.size(); corners != last;
-         corners += 3) {
-      const std::array places{corners[0] - begin, corners[1] - begin, corners[2] - begin};
-      if (places[0] >= length && places[1] >= length && places[2] >= length) continue;
-      Lanes area = area_of(positions, corners);
-      area = __builtin_shufflevector(area, Lanes{} + std::sqrt(total_of(area * area)[0]), 0, 1, 2, 4);
-      const Lanes bound = area * to_bound;
-      for (const size_t place : places) {
-        if (place >= length) continue;
-        if (!(total_of(sums[place] * bound)[0] >= 0)) [[unlikely]]
-          marks[begin + place] = 1;
-        sums[place] += area;
+    // In batches, since the processor overlaps two short loops better than one long one.
+    struct Face {
+      Lanes area;
+      const uint32_t* corners;
+    };
+    std::array<Face, 128> batch;
+    for (const uint32_t *next = mesh.indices.data(), *last = next + mesh.indices.size(); next != last;) {
+      size_t faces = 0;
+      for (; next != last && faces < batch.size(); next += 3) {
+        if (next[0] - begin < length || next[1] - begin < length || next[2] - begin < length)
+          batch[faces++] = {area_of(positions, next), next};
+      }
+      for (Face& face : std::span(batch).first(faces))
+        face.area += Lanes{0, 0, 0, std::sqrt(total_of(face.area * face.area)[0])};
+      for (const Face face : std::span(batch).first(faces)) {
+        const Lanes bound = face.area * to_bound;
+        for (const size_t place : {face.corners[0] - begin, face.corners[1] - begin, face.corners[2] - begin}) {
+          if (place >= length) continue;
+          if (!(total_of(sums[place] * bound)[0] >= 0)) [[unlikely]]
+            marks[begin + place] = 1;
+          sums[place] += face.area;
+        }
       }
     }
     for (size_t place = 0; place < length; ++place) {

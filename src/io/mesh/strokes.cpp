@@ -177,8 +177,8 @@ Primitive solid_lines(const Primitive& lines, float width, ThreadPool& pool) {
 }
 
 float default_point_width(const Primitive& points, double model_size, ThreadPool& pool) {
-  // Discs of this size close a square grid, and cover 95% of a surface over which they are strewn at random.
-  const auto closing = static_cast<float>(std::numbers::sqrt2 * neighbourhood_radius(points, pool));
+  // Discs of this size cover 99% of a surface over which they are strewn at random.
+  const auto closing = static_cast<float>(1.75 * neighbourhood_radius(points, pool));
   return std::min(closing, share_of(model_size, 1.0 / 60));
 }
 

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -53,7 +56,7 @@ class Words {
   void skip_line() {
     const char* at = at_;
     // Eight bytes at a time, as far as the first that is a carriage return or less.
-    constexpr uint64_t kEachByte = 0x0101010101010101;
+
     for (; end_ - at >= 8 && *at > '\r'; at += 8) {
       const auto bytes = load<uint64_t>(reinterpret_cast<const std::byte*>(at));
       if (const uint64_t low = (bytes - kEachByte * ('\r' + 1)) & ~bytes & kEachByte * 0x80) {
@@ -104,6 +107,7 @@ class Words {
   /// It may be infinite or NaN. If the next word is no number, the cursor stays before it.
   bool try_number(double& value) {
     if (!has_word()) return false;
+    if (take_short_decimal(value)) return true;
     const char* first = at_;
     take('+');
     const auto [last, error] = std::from_chars(at_, end_, value);
@@ -128,6 +132,10 @@ class Words {
 
   /// The whole number that starts at the cursor, whatever follows it.
   int64_t digits() {
+    if (const Digits run = digits_at(at_); run.length > 0) {
+      at_ += run.length;
+      return run.value;
+    }
     int64_t value = 0;
     const auto [last, error] = std::from_chars(at_, end_, value);
     if (error != std::errc()) reject_number();
@@ -137,20 +145,14 @@ class Words {
 
   /// As `number`, but quicker if it is whole.
   double likely_integer() {
-    if (has_word()) {
-      int64_t value = 0;
-      const auto [last, error] = std::from_chars(at_, end_, value);
-      if (error == std::errc() && last != end_ && is_space(*last)) {
-        at_ = last;
-        return static_cast<double>(value);
-      }
-    }
-    return number();
+    const std::optional<int64_t> value = take_short_integer();
+    return value ? static_cast<double>(*value) : number();
   }
 
   size_t count() {
-    const double value = likely_integer();
-    if (!(value >= 0 && value < 1e15)) reject("{} is not a count or an index", value);
+    if (const std::optional<int64_t> value = take_short_integer()) return *value;
+    const double value = number();
+    if (!(value >= 0 && value < 1e15) || value != std::floor(value)) reject("{} is not a count or an index", value);
     return static_cast<int64_t>(value);
   }
 
@@ -162,6 +164,50 @@ class Words {
   [[noreturn]] void reject_word(std::string_view what);
 
  private:
+  static constexpr uint64_t kEachByte = 0x0101010101010101;
+
+  struct Digits {
+    int64_t value = 0;
+    int length = 0;
+  };
+
+  /// A run of up to seven digits, read at once; a longer one, or one near the end, has length 0. `from_chars` would
+  /// take most of a file's time, so it gets only what this leaves.
+  [[nodiscard]] Digits digits_at(const char* at) const {
+    if (end_ - at < 8) return {};
+    uint64_t bytes = load<uint64_t>(reinterpret_cast<const std::byte*>(at)) ^ kEachByte * '0';
+    const int length = std::countr_zero((bytes | (bytes + kEachByte * (0x80 - 10))) & kEachByte * 0x80) / 8 % 8;
+    if (length == 0) return {};
+    // Neighbours join into numbers of two digits, of four, and of eight.
+    bytes <<= 64 - 8 * length;
+    bytes = (bytes * 10 + (bytes >> 8)) & 0x00FF00FF00FF00FF;
+    bytes = (bytes * 100 + (bytes >> 16)) & 0x0000FFFF0000FFFF;
+    return {static_cast<uint32_t>(bytes * 10'000 + (bytes >> 32)), length};
+  }
+
+  std::optional<int64_t> take_short_integer() {
+    const Digits run = has_word() ? digits_at(at_) : Digits();
+    if (run.length == 0 || !is_space(at_[run.length])) return std::nullopt;
+    at_ += run.length;
+    return run.value;
+  }
+
+  /// Both sides of the division are exact, so the result is the nearest double (Clinger, 1990).
+  bool take_short_decimal(double& value) {
+    static constexpr std::array<double, 8> kPowers{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
+    const int sign_length = *at_ == '-' ? 1 : 0;
+    const Digits whole = digits_at(at_ + sign_length);
+    const char* point = at_ + sign_length + whole.length;
+    if (whole.length == 0 || *point != '.') return false;
+    const Digits part = digits_at(point + 1);
+    if (part.length == 0 || !is_space(point[1 + part.length])) return false;
+    const double power = kPowers[part.length];
+    value =
+        (static_cast<double>(whole.value) * power + static_cast<double>(part.value)) / power * (1 - 2 * sign_length);
+    at_ = point + 1 + part.length;
+    return true;
+  }
+
   static bool is_space(char letter) { return static_cast<unsigned char>(letter) <= ' '; }
 
   /// At a backslash: if it ends the line, goes to the last byte of the line's ending.
