@@ -10,3 +10,6 @@ if(embree_FOUND)
   target_link_options(ray_bench PRIVATE -Wl,--allow-shlib-undefined)
   target_compile_options(ray_bench PRIVATE -march=native -mprefer-vector-width=512)
 endif()
+
+add_executable(load_bench load_bench.cpp)
+target_link_libraries(load_bench PRIVATE svetlo_io)

@@ -18,6 +18,8 @@ class Options:
     rounds: int
     path_size: tuple[int, int]
     path_samples: int
+    load_triangles: int
+    load_formats: list[str]
 
     @property
     def shots(self) -> dict[str, Shot]:
