@@ -54,7 +54,7 @@ std::optional<fs::path> lone_ply_file(const Model& model) {
 
 // BOP calls its models obj_000001.ply and so on.
 std::optional<uint64_t> object_id_of(const Model& model) {
-  const std::string name = lower_case_name(lone_ply_file(model).value_or("").stem());
+  const std::string name = lower_case(lone_ply_file(model).value_or("").stem().string());
   return name.starts_with("obj_") ? to_id(name.substr(4)) : std::nullopt;
 }
 
@@ -113,7 +113,7 @@ Json find_object(const Json& objects, uint64_t id) {
 double millimetres_per_unit(const Model& model) { return lone_ply_file(model) ? 1 : 1000; }
 
 CameraList read_bop_cameras(const fs::path& path, const Model& model, std::optional<Size> size) {
-  const std::string stem = lower_case_name(path.stem());
+  const std::string stem = lower_case(path.stem().string());
   const bool names_objects = stem.starts_with("scene_gt");
   const std::string sensor = stem.substr(std::string_view(names_objects ? "scene_gt" : "scene_camera").size());
   CameraList list{.source_files = {path}};

@@ -41,19 +41,11 @@ std::vector<TextFile> encode(const CameraOutput& output, std::span<const CameraR
 
 }  // namespace
 
-std::string lower_case_name(const fs::path& path) {
-  std::string name = path.filename().string();
-  for (char& letter : name) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return name;
-}
-
 std::optional<fs::path> find_in(const fs::path& folder, std::string_view name) {
   std::error_code error;
   if (fs::exists(folder / name, error)) return folder / name;
   for (fs::directory_iterator entry(folder / ".", error), end; entry != end; entry.increment(error)) {
-    if (lower_case_name(entry->path()) == name) return folder / entry->path().filename();
+    if (lower_case(entry->path().filename().string()) == name) return folder / entry->path().filename();
   }
   return std::nullopt;
 }
@@ -80,7 +72,7 @@ CameraFormat parse_camera_format(std::string_view text, std::string_view what) {
 CameraList read_cameras(const fs::path& path, const Model& model, std::optional<Size> size) {
   std::error_code ignored;
   const fs::path file = fs::is_directory(path, ignored) ? find_camera_file(path) : path;
-  const std::string name = lower_case_name(file);
+  const std::string name = lower_case(file.filename().string());
   if (name.ends_with(".bin") || name.ends_with(".txt")) return read_colmap_cameras(file);
   if (name.starts_with("scene_camera") || name.starts_with("scene_gt")) return read_bop_cameras(file, model, size);
   return read_nerf_cameras(file);

@@ -23,7 +23,6 @@ std::vector<TextFile> encode_bop_cameras(std::span<const CameraRecord> records, 
 
 /// The file or folder of this lower-case name, in any letter case.
 std::optional<std::filesystem::path> find_in(const std::filesystem::path& folder, std::string_view name);
-std::string lower_case_name(const std::filesystem::path& path);
 
 /// Throws an Error that begins with `location` unless it is a whole number from 1 to `kMaxPictureSide`.
 int checked_side(double pixels, std::string_view location);

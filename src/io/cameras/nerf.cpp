@@ -5,6 +5,7 @@
 #include "io/cameras/formats.h"
 #include "io/file.h"
 #include "io/json.h"
+#include "io/json_string.h"
 #include "io/pose.h"
 
 namespace svetlo {
@@ -112,15 +113,6 @@ dmat4 read_pose(const Json& field) {
   return pose;
 }
 
-std::string quoted(const std::filesystem::path& path) {
-  std::string text = "\"";
-  for (const char letter : path.native()) {
-    const bool is_special = static_cast<unsigned char>(letter) < 0x20 || letter == '"' || letter == '\\';
-    text += is_special ? fmt::format("\\u{:04x}", static_cast<int>(letter)) : std::string(1, letter);
-  }
-  return text + '"';
-}
-
 // The members that describe it, each followed by a comma.
 std::string encode_lens(const Camera& camera) {
   const Size size = *camera.size;
@@ -183,8 +175,8 @@ std::vector<TextFile> encode_nerf_cameras(std::span<const CameraRecord> records)
   std::vector<std::string> frames;
   for (const CameraRecord& record : records) {
     std::string paths;
-    if (!record.picture.empty()) paths += fmt::format(R"( "file_path": {},)", quoted(record.picture));
-    if (!record.depth.empty()) paths += fmt::format(R"( "depth_file_path": {},)", quoted(record.depth));
+    if (!record.picture.empty()) paths += fmt::format(R"( "file_path": {},)", json_string(record.picture.string()));
+    if (!record.depth.empty()) paths += fmt::format(R"( "depth_file_path": {},)", json_string(record.depth.string()));
     frames.push_back(fmt::format(R"(    {{{}{} "transform_matrix": {} }})", paths,
                                  lenses[frames.size()].substr(shared.size()), encode_pose(record.camera)));
   }
