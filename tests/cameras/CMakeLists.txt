@@ -1,4 +1,4 @@
-add_executable(camera_tests camera_files_test.cpp camera_options_test.cpp)
+add_executable(camera_tests camera_command_test.cpp camera_files_test.cpp camera_options_test.cpp)
 target_link_libraries(camera_tests PRIVATE io_test_support svetlo)
 add_dependencies(camera_tests svetlo_cli)
 gtest_discover_tests(camera_tests)
