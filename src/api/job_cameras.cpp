@@ -7,6 +7,7 @@
 #include "core/parse.h"
 #include "scene/bounds.h"
 #include "scene/framing.h"
+#include "scene/transforms.h"
 
 namespace svetlo {
 namespace {
@@ -215,7 +216,9 @@ const Camera& find_camera(const Model& model, const std::string& key) {
 }
 
 JobCameras::JobCameras(const Setup& setup, const Pose& pose, ThreadPool& pool)
-    : options_(setup.view), up_(options_.up ? to_glm(*options_.up) : pose.model().up), seed_(setup.settings.seed) {
+    : options_(setup.view),
+      up_(direction_of(to_glm(options_.up.value_or(Vector{}))).value_or(pose.model().up)),
+      seed_(setup.settings.seed) {
   if (const auto fault = find_fault(options_, "--")) fail(ErrorKind::kUsage, "{}", fault->message);
   list_ = options_.cameras ? read_cameras(*options_.cameras, pose.model(), setup.size)
                            : CameraList{{place_camera(setup, pose, pool)}};

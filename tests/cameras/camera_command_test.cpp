@@ -23,7 +23,7 @@ TEST_F(CameraCommand, OpenCvsMiddleIsColmapsAndGivesASymmetricPicture) {
   EXPECT_TRUE(std::ranges::equal(ids, ids | std::views::reverse));
   EXPECT_NE(ids.front(), decoded.row(24)[32]);
   for (const std::string cameras : {"images.txt", "scene_camera.json"}) {
-    ASSERT_EQ(run(job + "--cameras " + cameras), 0) << err;
+    ASSERT_EQ(run(fmt::format("{}--cameras {}", job, cameras)), 0) << err;
     EXPECT_EQ(contents_of(folder / "a.png"), bytes) << cameras;
   }
 }

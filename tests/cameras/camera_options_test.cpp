@@ -137,7 +137,7 @@ TEST_F(CameraOption, OptionsOverAFilesNeverClashWithThem) {
   const auto make = [&](double mark) {
     for (;;) {
       CameraOptions o;
-      const auto maybe = [&](auto& field, auto value) {
+      const auto maybe = [&](auto& field, const auto& value) {
         if (random.below(6) == 0) field = value;
       };
       maybe(o.eye, Vector{mark, 0, 1});
