@@ -22,6 +22,8 @@ using scene_file::apply_material, scene_file::read_axes, scene_file::read_pose;
 // The facets lie within a sixth of a pixel of a sphere that is 1000 pixels across.
 constexpr int kSphereSegments = 128;
 
+const Toml kAbsent;
+
 enum class Shape { kSphere, kBox, kPlane, kEndlessPlane };
 
 /// Each reaches from -1 to 1.
@@ -55,6 +57,14 @@ std::optional<dvec3> read_axis(const Toml& value) {
 
 std::optional<std::string> read_choice(const Toml& value) {
   return value ? std::optional(value.spelling()) : std::nullopt;
+}
+
+/// The one of `names` that is `name`, else one that differs from it only in letter case. Else it rejects `value`.
+std::string_view match_name(const Toml& value, std::string_view thing, std::string_view name, const Toml::Keys& names) {
+  if (std::ranges::count(names, name) > 0) return name;
+  const auto found = std::ranges::find(names, lower_case(name), lower_case);
+  if (found == names.end()) value.reject_unknown(thing, name, names);
+  return *found;
 }
 
 /// Makes the model play this clip, whichever a shot names.
@@ -110,13 +120,15 @@ class ContentsReader {
     use.world_from_source *= dmat4(upright_from(up.value_or(file.up)));
     Toml::Keys names;
     for (const Material& material : assembly_.materials_of(source)) names.push_back(material.name);
+    std::map<std::string_view, std::string_view> keys;  // of the entry's `materials`, by the names that they stand for
     for (const Toml& member : entry["materials"].members()) {
-      if (std::ranges::count(names, member.key()) == 0)
-        member.reject_unknown("material in the model called", member.key(), names);
+      if (!keys.emplace(match_name(member, "material in the model called", member.key(), names), member.key()).second)
+        member.reject("is also given in another letter case");
     }
     const Toml& for_all = find_material(entry, "material");
     for (uint32_t index = 0; index < names.size(); ++index) {
-      const Toml& for_one = find_material(entry["materials"], names[index]);
+      const Toml& for_one =
+          keys.contains(names[index]) ? find_material(entry["materials"], keys[names[index]]) : kAbsent;
       use.materials.push_back(changed_material(source, index, for_all, for_one, [&](Material& material) {
         apply_material(for_all, material);
         apply_material(for_one, material);
@@ -154,7 +166,7 @@ class ContentsReader {
     const Toml& table = find_material(entry, "material");
     use.materials = {changed_material(shape_sources_[shape], 0, table, table, [&](Material& material) {
       apply_material(table, material);
-      if (table) material.name = entry["material"].is_text() ? entry["material"].text() : use.name;
+      if (table) material.name = entry["material"].is_text() ? table.key() : use.name;
       const bool is_solid = shape == Shape::kSphere || shape == Shape::kBox;
       if (is_solid && material.transmission.weight > 0 && !table["thickness"]) material.volume.thickness = 2;
     })};
@@ -192,7 +204,7 @@ class ContentsReader {
     if (const Toml& table = named_materials_[value.text()]) return table;
     Toml::Keys names;
     for (const Toml& table : named_materials_.members()) names.push_back(table.key());
-    value.reject_unknown("material", value.text(), names);
+    return named_materials_[match_name(value, "material", value.text(), names)];
   }
 
   /// Entries that change a material by the same tables share the result.

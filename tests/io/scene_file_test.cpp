@@ -292,7 +292,7 @@ TEST_F(SceneFile, MayBeSavedOnWindowsInAnyLetterCase) {
   const Scene untidy =
       Scene::load(put("Ma Pièce.TOML",
                       "\xEF\xBB\xBF[Material.Oak]\r\nRoughness = 0.125\r\n[[MODEL]]\r\nFile = 'MÉ PARTS\\Chair.GLB'\r\n"
-                      "Materials.wood = 'Oak'\r\n[[Light]]\r\nType = 'Point'\r\nPosition = [1, 2, "
+                      "Materials.WOOD = 'oak'\r\n[[Light]]\r\nType = 'Point'\r\nPosition = [1, 2, "
                       "3]\r\n[Settings]\r\nSamples = 3\r\n"),
                   1);
   EXPECT_EQ(to_json(untidy.info()), to_json(clean.info()));
@@ -329,8 +329,8 @@ TEST_F(SceneFile, AFaultNamesItsLineAndCause) {
       {"[[model]]\nfile = 'broken.glb'", "2: model.file: "},
       {"[[model]]\nfile = 'room.toml'", "2: model.file: must be a model"},
       {chair + "scale = [1, 0, 1]", "3: model.scale: must not be 0"},
-      {chair + "materials.Wood = {}",
-       "3: model.materials.Wood: there is no material in the model called 'Wood'; did you mean 'wood'?"},
+      {chair + "materials.woof = {}",
+       "3: model.materials.woof: there is no material in the model called 'woof'; did you mean 'wood'?"},
       {"[[light]]\ntpye = 'sun'", "2: light.tpye: there is no key 'tpye'; did you mean 'type'?"},
       {"[[light]]\ntype = 'rectangle'", "2: light.type: there is no type 'rectangle'; did you mean 'rect'?"},
       {"[[light]]\ntype = 'sun'", "1: light: needs 'position'"},

@@ -107,7 +107,8 @@ SharedBytes Document::read_range(const Json& range) const {
 
 SharedBytes Document::decompress(const Json& view, const Json& extension) const try {
   const SharedBytes compressed = read_range(extension);
-  if ((decompressed_bytes_ += meshopt_size(extension, compressed.span())) > kMaxDecompressedBytes) {
+  decompressed_bytes_ += meshopt_size(extension, compressed.span());
+  if (decompressed_bytes_ > kMaxDecompressedBytes) {
     fail(ErrorKind::kLimit, "{}: they unpack to more than {} bytes", (*this)["bufferViews"].location(),
          kMaxDecompressedBytes);
   }

@@ -79,7 +79,8 @@ void check_counts(draco::DecoderBuffer buffer, const Json& extension) {
 
 std::unique_ptr<draco::PointCloud> decode(Bytes bytes, const Json& extension) try {
   draco::DecoderBuffer buffer;
-  buffer.Init(text_of(bytes).data(), bytes.size());
+  const std::string_view data = text_of(bytes);
+  buffer.Init(data.data(), data.size());
   check_counts(buffer, extension);
   auto result = draco::Decoder().DecodePointCloudFromBuffer(&buffer);  // a mesh is a kind of cloud
   if (!result.ok()) extension.reject("the compressed data is damaged: {}", result.status().error_msg_string());

@@ -90,8 +90,9 @@ void open_draft(const Document& document, Draft& draft) {
   const Json positions = json["attributes"]["POSITION"];
   if (!positions) return;  // glTF §3.7.2.1
 
-  // A plain copy beside the compressed one is quicker to read, and no less exact.
-  if (draco_extension(json) && !positions.follow(document["accessors"])["bufferView"]) {
+  if (draco_extension(json)) {
+    const Json id = draco_extension(json)["attributes"]["POSITION"];
+    if (!id) id.reject("is missing");
     draft.draco = decode_draco(document, draco_extension(json));
     if (draft.mode != Mode::kPoints) {
       if (!draft.draco->triangles) draco_extension(json).reject("the compressed data has no triangles");

@@ -32,7 +32,7 @@ struct TomlCopier {
     if (const toml::table* table = node.as_table()) {
       value.kind_ = Kind::kTable;
       const std::string path = value.key_.empty() ? value.table_ : value.table_ + value.key_ + ".";
-      // Keys may be in any letter case, but for those that are the names of materials.
+      // Keys may be in any letter case. Those that are the names of materials keep theirs.
       const bool has_names = path == "material." || path == "model.materials.";
       std::set<std::string> keys;
       for (const auto& [key, member] : *table) {
