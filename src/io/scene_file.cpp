@@ -12,6 +12,7 @@
 #include "scene/assembly.h"
 #include "scene/pose.h"
 #include "scene/shapes.h"
+#include "scene/upright.h"
 
 namespace svetlo {
 namespace {
@@ -20,6 +21,8 @@ using scene_file::apply_material, scene_file::read_axes, scene_file::read_pose;
 
 // The facets lie within a sixth of a pixel of a sphere that is 1000 pixels across.
 constexpr int kSphereSegments = 128;
+
+const Toml kAbsent;
 
 enum class Shape { kSphere, kBox, kPlane, kEndlessPlane };
 
@@ -44,6 +47,24 @@ Assembly::Use start_use(const Toml& entry, Toml::Keys own_keys) {
   if (const Toml& label = entry["label"]) use.label = label.integer({0, UINT32_MAX});
   if (const Toml& visible = entry["visible_to_rays"]; visible && !visible.flag()) use.ray_mask = kCameraRays;
   return use;
+}
+
+std::optional<dvec3> read_axis(const Toml& value) {
+  if (!value) return std::nullopt;
+  const std::string& text = value.text();
+  return to_glm(value.blame([&] { return parse_axis(text, "the axis"); }));
+}
+
+std::optional<std::string> read_choice(const Toml& value) {
+  return value ? std::optional(value.spelling()) : std::nullopt;
+}
+
+/// The one of `names` that is `name`, else one that differs from it only in letter case. Else it rejects `value`.
+std::string_view match_name(const Toml& value, std::string_view thing, std::string_view name, const Toml::Keys& names) {
+  if (std::ranges::count(names, name) > 0) return name;
+  const auto found = std::ranges::find(names, lower_case(name), lower_case);
+  if (found == names.end()) value.reject_unknown(thing, name, names);
+  return *found;
 }
 
 /// Makes the model play this clip, whichever a shot names.
@@ -76,8 +97,15 @@ class ContentsReader {
   Model finish() && { return std::move(assembly_).finish(pool_); }
 
  private:
+  struct FileSource {
+    uint32_t number;
+    dvec3 up;
+  };
+  using Choices = std::array<std::optional<std::string>, 3>;  // a clip, a scene and a variant
+
   void add_model(const Toml& entry) {
-    Assembly::Use use = start_use(entry, {"file", "rotation", "scale", "materials", "animation"});
+    Assembly::Use use =
+        start_use(entry, {"file", "rotation", "scale", "materials", "animation", "scene", "variant", "up"});
     const std::filesystem::path path = entry.required("file").existing_file();
     if (!entry["name"]) use.name = path.stem();
     if (const Toml& scale = entry["scale"]) {
@@ -86,16 +114,21 @@ class ContentsReader {
       use.world_from_source = glm::scale(use.world_from_source, factors);
     }
 
-    const uint32_t source = source_of(entry, path);
+    const std::optional<dvec3> up = read_axis(entry["up"]);
+    const FileSource file = source_of(entry, path);
+    const uint32_t source = file.number;
+    use.world_from_source *= dmat4(upright_from(up.value_or(file.up)));
     Toml::Keys names;
     for (const Material& material : assembly_.materials_of(source)) names.push_back(material.name);
+    std::map<std::string_view, std::string_view> keys;  // of the entry's `materials`, by the names that they stand for
     for (const Toml& member : entry["materials"].members()) {
-      if (std::ranges::count(names, member.key()) == 0)
-        member.reject_unknown("material in the model called", member.key(), names);
+      if (!keys.emplace(match_name(member, "material in the model called", member.key(), names), member.key()).second)
+        member.reject("is also given in another letter case");
     }
     const Toml& for_all = find_material(entry, "material");
     for (uint32_t index = 0; index < names.size(); ++index) {
-      const Toml& for_one = find_material(entry["materials"], names[index]);
+      const Toml& for_one =
+          keys.contains(names[index]) ? find_material(entry["materials"], keys[names[index]]) : kAbsent;
       use.materials.push_back(changed_material(source, index, for_all, for_one, [&](Material& material) {
         apply_material(for_all, material);
         apply_material(for_one, material);
@@ -133,26 +166,32 @@ class ContentsReader {
     const Toml& table = find_material(entry, "material");
     use.materials = {changed_material(shape_sources_[shape], 0, table, table, [&](Material& material) {
       apply_material(table, material);
-      if (table) material.name = entry["material"].is_text() ? entry["material"].text() : use.name;
+      if (table) material.name = entry["material"].is_text() ? table.key() : use.name;
       const bool is_solid = shape == Shape::kSphere || shape == Shape::kBox;
       if (is_solid && material.transmission.weight > 0 && !table["thickness"]) material.volume.thickness = 2;
     })};
     assembly_.place(shape_sources_[shape], use);
   }
 
-  uint32_t source_of(const Toml& entry, const std::filesystem::path& path) {
+  FileSource source_of(const Toml& entry, const std::filesystem::path& path) {
     const Toml& field = entry["file"];
     const Toml& animation = entry["animation"];
     if (is_scene_file(path)) field.reject("must be a model, not another scene file");
+    const LoadOptions options{.strict = options_.strict,
+                              .asset_root = options_.asset_root,
+                              .guesses_up = false,
+                              .scene = read_choice(entry["scene"]),
+                              .variant = read_choice(entry["variant"])};
     // Only the folder is resolved: a link to a model finds its textures beside the link.
     const std::pair identity(
         std::filesystem::canonical(std::filesystem::absolute(path).parent_path()) / path.filename(),
-        animation ? std::optional(animation.spelling()) : std::nullopt);
+        Choices{read_choice(animation), options.scene, options.variant});
     if (!file_sources_.contains(identity)) {
-      Model model = field.blame([&] { return read_model(path, options_, pool_); });
-      if (animation) animation.blame([&] { keep_playing(model, find_clip(model, *identity.second)); });
+      Model model = field.blame([&] { return read_model(path, options, pool_); });
+      if (animation) animation.blame([&] { keep_playing(model, find_clip(model, animation.spelling())); });
       for (std::string& warning : model.warnings) warning.insert(0, field.text() + ": ");
-      file_sources_[identity] = assembly_.add_source(std::move(model));
+      const dvec3 up = model.up;
+      file_sources_[identity] = {assembly_.add_source(std::move(model)), up};
     }
     return file_sources_[identity];
   }
@@ -165,7 +204,7 @@ class ContentsReader {
     if (const Toml& table = named_materials_[value.text()]) return table;
     Toml::Keys names;
     for (const Toml& table : named_materials_.members()) names.push_back(table.key());
-    value.reject_unknown("material", value.text(), names);
+    return named_materials_[match_name(value, "material", value.text(), names)];
   }
 
   /// Entries that change a material by the same tables share the result.
@@ -186,7 +225,7 @@ class ContentsReader {
   ThreadPool& pool_;
   Assembly assembly_;
   std::map<Shape, uint32_t> shape_sources_;
-  std::map<std::pair<std::filesystem::path, std::optional<std::string>>, uint32_t> file_sources_;  // by file and clip
+  std::map<std::pair<std::filesystem::path, Choices>, FileSource> file_sources_;
   std::map<std::tuple<uint32_t, uint32_t, const Toml*, const Toml*>, uint32_t> changed_materials_;
 };
 
@@ -195,6 +234,10 @@ class ContentsReader {
 bool is_scene_file(const std::filesystem::path& path) { return extension_of(path) == ".toml"; }
 
 Model read_scene_contents(const Toml& root, const LoadOptions& options, ThreadPool& pool) {
+  if (options.scene || options.variant) {
+    fail(ErrorKind::kUsage, "--{0} does not apply to a scene file: give each [[model]] its own `{0}` key",
+         options.scene ? "scene" : "variant");
+  }
   std::vector<const Toml*> entries;
   for (const char* kind : {"model", "sphere", "box", "plane"}) {
     for (const Toml& entry : root[kind].tables()) entries.push_back(&entry);
@@ -208,6 +251,7 @@ Model read_scene_contents(const Toml& root, const LoadOptions& options, ThreadPo
   for (const Toml* entry : entries) reader.add(*entry);
   Model model = std::move(reader).finish();
   model.lights.insert(model.lights.end(), lights.begin(), lights.end());
+  if (options.model_up) model.up = to_glm(*options.model_up);
   return model;
 }
 
