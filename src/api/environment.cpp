@@ -36,17 +36,18 @@ Environment Environment::from_file(const std::filesystem::path& path) {
 }
 
 Environment Environment::parse(std::string_view text) {
-  if (text == "studio") return studio();
-  if (text == "sky") return sky();
-  if (text == "none") return uniform({0, 0, 0});
+  const std::string word = lower_case(text);
+  if (word == "studio") return studio();
+  if (word == "sky") return sky();
+  if (word == "none") return uniform({0, 0, 0});
   if (text.find_first_not_of("0123456789.,+-eE ") != std::string_view::npos) return from_file(text);
   const std::vector<double> rgb = parse_numbers(text, ',', "R,G,B", "environment");
   return uniform({rgb[0], rgb[1], rgb[2]});
 }
 
 Background Background::parse(std::string_view text) {
-  if (text == "env") return {Kind::kEnvironment};
-  if (text == "transparent") return {Kind::kTransparent};
+  if (lower_case(text) == "env") return {Kind::kEnvironment};
+  if (lower_case(text) == "transparent") return {Kind::kTransparent};
   if (const auto color = parse_hex_color(text)) return {Kind::kColor, *color};
   fail(ErrorKind::kUsage, "the background cannot be '{}'; it takes env, transparent or #RRGGBB", text);
 }

@@ -32,23 +32,16 @@ std::vector<CameraKey> read_keys(const Toml& list) {
 }
 
 std::vector<double> read_intrinsics(const Toml& array) {
-  for (const size_t count : kIntrinsicsCounts) {
-    std::span<const Toml> elements;
-    try {
-      elements = array.elements(count);
-    } catch (const Error&) {
-      continue;
-    }
-    std::vector<double> numbers;
-    for (const Toml& element : elements) numbers.push_back(element.number(kCoordinates));
-    return numbers;
-  }
-  array.reject("must be an array of fx, fy, cx and cy, and then 0, 4, 5 or 8 coefficients");
+  if (!array.is_array() || std::ranges::count(kIntrinsicsCounts, array.size()) == 0)
+    array.reject("must be an array of fx, fy, cx and cy, and then 0, 4, 5 or 8 coefficients");
+  std::vector<double> numbers;
+  for (const Toml& element : array.elements(array.size())) numbers.push_back(element.number(kCoordinates));
+  return numbers;
 }
 
 // COLMAP's are a folder.
-std::filesystem::path read_cameras_path(const Toml& root, const Toml& value) {
-  const std::filesystem::path path = std::filesystem::path(root.location()).parent_path() / value.text();
+std::filesystem::path read_cameras_path(const Toml& value) {
+  const std::filesystem::path path = value.folder() / value.text();
   std::error_code ignored;
   return std::filesystem::is_directory(path, ignored) ? path : value.existing_file();
 }
@@ -66,7 +59,7 @@ void read_camera(const Toml& root, Setup& setup) {
   if (const Toml& ortho = table["ortho"]) view.ortho = ortho.number(kLengths);
   if (const Toml& orbit = table["orbit"]) view.orbit = {orbit.vector<2>(kDegrees).x, orbit.vector<2>(kDegrees).y};
   if (const Toml& camera = table["camera"]) view.camera = camera.spelling();
-  if (const Toml& cameras = table["cameras"]) view.cameras = read_cameras_path(root, cameras);
+  if (const Toml& cameras = table["cameras"]) view.cameras = read_cameras_path(cameras);
   if (const Toml& turntable = table["turntable"]) view.turntable = turntable.integer({1, kMaxViews});
   if (const Toml& views = table["views"]) view.views = views.integer({1, kMaxViews});
   if (const Toml& stereo = table["stereo"]) view.stereo = stereo.number(kLengths);

@@ -22,6 +22,14 @@ std::optional<double> to_number(std::string_view text) {
 
 }  // namespace
 
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';  // `tolower` would depend on the host's locale
+  }
+  return result;
+}
+
 double parse_number(std::string_view text, std::string_view what) {
   const std::optional<double> value = to_number(text);
   if (!value) fail(ErrorKind::kUsage, "{}: '{}' is not a number", what, text);

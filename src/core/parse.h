@@ -1,13 +1,17 @@
-// Numbers from text, whatever the locale. Each throws a usage Error that begins with `what`.
+// Words and numbers from text, whatever the locale. Each parser throws a usage Error that begins with `what`.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace svetlo {
+
+/// Changes only ASCII letters.
+std::string lower_case(std::string_view text);
 
 double parse_number(std::string_view text, std::string_view what);
 

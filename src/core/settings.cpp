@@ -31,7 +31,7 @@ Entry choice(const char* key, Enum Settings::* member, const std::vector<std::st
   const std::string range = fmt::format("{}", fmt::join(names, ", "));
   return {{key, "choice", "", range, meaning},
           [=](Settings& settings, std::string_view value) {
-            const auto found = std::ranges::find(names, value);
+            const auto found = std::ranges::find(names, lower_case(value));
             if (found == names.end()) fail(ErrorKind::kUsage, "{} cannot be '{}'; it takes {}", key, value, range);
             settings.*member = static_cast<Enum>(found - names.begin());
           },
@@ -44,7 +44,7 @@ Entry number(const char* key, Member Settings::* member, Number low, Number high
   const std::string range = fmt::format("{}{} to {}", kHasAuto ? "auto, or " : "", low, high);
   return {{key, std::is_integral_v<Number> ? "integer" : "number", "", range, meaning},
           [=](Settings& settings, std::string_view text) {
-            if (kHasAuto && text == "auto") {
+            if (kHasAuto && lower_case(text) == "auto") {
               settings.*member = Member();
               return;
             }
@@ -131,7 +131,8 @@ const std::vector<Entry>& entries() {
   return table;
 }
 
-const Entry& find_entry(std::string_view key) {
+const Entry& find_entry(std::string_view written) {
+  const std::string key = lower_case(written);
   const Entry& nearest =
       *std::ranges::min_element(entries(), {}, [&](const Entry& entry) { return edit_distance(key, entry.info.key); });
   if (nearest.info.key == key) return nearest;

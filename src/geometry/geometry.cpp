@@ -10,6 +10,7 @@
 #include "geometry/tangents.h"
 #include "geometry/twins.h"
 #include "scene/bounds.h"
+#include "scene/upright.h"
 
 namespace svetlo {
 namespace {
@@ -127,14 +128,6 @@ dvec3 choose_origin(const DBox& bounds) {
   return is_far ? bounds.centre() : dvec3(0);
 }
 
-// A quarter turn about a level axis; upside down, a half turn that keeps the front.
-dmat3 turn_upright(const dvec3& up) {
-  const dvec3 y(0, 1, 0);
-  if (up.y != 0) return {{up.y, 0, 0}, up, {0, 0, 1}};
-  const dvec3 axis = glm::cross(up, y);
-  return glm::outerProduct(y, up) - glm::outerProduct(up, y) + glm::outerProduct(axis, axis);
-}
-
 // Gives each mesh its shapes: one set that its plain instances share, and one for each deformation of it.
 class MeshList {
  public:
@@ -228,7 +221,7 @@ Geometry build_geometry(const Pose& pose, ThreadPool& pool) {
   Geometry geometry;
   const DBox bounds = model_bounds(model, pool, pose.clip());
   geometry.origin = choose_origin(bounds);
-  geometry.axes = turn_upright(model.up);
+  geometry.axes = upright_from(model.up);
   if (!bounds.empty()) {
     for (const dvec3& corner : {bounds.min, bounds.max}) geometry.bounds.add(geometry.to_render(corner));
   }

@@ -68,14 +68,6 @@ void cannot_write(const fs::path& path, std::string_view cause) {
   fail(ErrorKind::kCannotWrite, "cannot write {}: {}", path.string(), cause);
 }
 
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  for (char& letter : result) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';  // `tolower` would depend on the host's locale
-  }
-  return result;
-}
-
 std::string extension_of(const fs::path& path) { return lower_case(path.extension().native()); }
 
 SharedBytes read_file(const fs::path& path) try {

@@ -5,15 +5,13 @@
 #include <span>
 #include <string>
 
+#include "core/parse.h"
 #include "io/bytes.h"
 #include "io/descriptor.h"
 
 namespace svetlo {
 
 [[noreturn]] void cannot_write(const std::filesystem::path& path, std::string_view cause);
-
-/// Changes only ASCII letters.
-std::string lower_case(std::string_view text);
 
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& path);

@@ -39,6 +39,10 @@ class Toml {
   [[nodiscard]] const std::string& key() const { return key_; }
   [[nodiscard]] std::pair<uint32_t, uint32_t> line_and_column() const { return {line_, column_}; }
 
+  /// Of an array or a table; else 0.
+  [[nodiscard]] size_t size() const { return children_.size(); }
+  [[nodiscard]] std::filesystem::path folder() const { return file_->parent_path(); }
+
   /// A table's members, in the file's order. An absent table is empty.
   [[nodiscard]] std::span<const Toml> members() const;
   const Toml& operator[](std::string_view key) const;
