@@ -90,11 +90,10 @@ using Channels = std::map<std::string, Channel>;
 
 /// `sample(pixel)` gives the bits of one.
 template <class Sample>
-Channel make_channel(Imf::PixelType type, Sample sample) {
-  return {type, [sample](size_t first_pixel, size_t count, std::byte* out) {
-            const Sample local = sample;  // so that the stores cannot alias what it holds
+Channel make_channel(Imf::PixelType type, const Sample& sample) {
+  return {type, [sample](size_t first_pixel, size_t count, std::byte* __restrict out) {
             for (size_t x = 0; x < count; ++x) {
-              const auto value = local(first_pixel + x);
+              const auto value = sample(first_pixel + x);
               std::memcpy(out + x * sizeof(value), &value, sizeof(value));
             }
           }};

@@ -163,6 +163,21 @@ TEST_F(Jobs, OptionsThatCannotWorkAreRefusedAndIdleOnesWarnedOf) {
   expect_error([&] { run("a.png"); }, ErrorKind::kUsage, "--depth-unit");
 }
 
+TEST_F(Jobs, AGivenPoseStopsTheGuessAtTheUpAxis) {
+  job.scene = put("a.stl",
+                  "solid\nfacet normal 0 0 0\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 1\nendloop\nendfacet\n"
+                  "endsolid\n");
+  job.view = {.eye = {{1, -2, 3}}};
+  run("out/guess.png");
+  job.loading.model_up = {0, 1, 0};
+  run("out/y.png");
+  job.loading.model_up = {0, 0, 1};
+  run("out/z.png");
+  auto files = files_in("out");
+  EXPECT_EQ(files["guess.png"], files["y.png"]);
+  EXPECT_NE(files["guess.png"], files["z.png"]);
+}
+
 TEST_F(Jobs, DamageThatDecodingFindsIsReportedOnce) {
   const std::string png = make_png({.size = {2, 2}, .rows = std::vector<uint8_t>(12, 9)});
   put("cut.png", png.substr(0, png.size() - 24));

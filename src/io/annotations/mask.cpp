@@ -24,6 +24,7 @@ Footprint Mask::footprint() const {
 // for each five bits, lowest first, and the sixth bit says that more follow.
 std::string Mask::coco_counts() const {
   std::vector<int64_t> lengths;
+  lengths.reserve(edges.size() + 1);
   int64_t done = 0;
   for (const int64_t edge : edges) lengths.push_back(edge - std::exchange(done, edge));
   if (const int64_t rest = int64_t{size.width} * size.height - done; rest > 0) lengths.push_back(rest);
