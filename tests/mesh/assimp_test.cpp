@@ -1,5 +1,3 @@
-#include <libdeflate.h>
-
 #include "mesh_test.h"
 
 namespace svetlo {
@@ -135,36 +133,6 @@ C: "OO",6,5
   EXPECT_EQ(corners_of(model).at(4).position, dvec3(8, 0, 0));
   EXPECT_THAT(decode_pixels(model.images.at(0)), ElementsAre(1, 2, 3, 255));
   EXPECT_THAT(model.warnings, IsEmpty());
-}
-
-std::string stored_zip(const std::map<std::string, std::string>& files) {
-  const auto words = [](const auto&... values) { return raw<uint32_t>({static_cast<uint32_t>(values)...}); };
-  std::string members;
-  std::string directory;
-  for (const auto& [name, bytes] : files) {
-    const std::string common = raw<uint16_t>({20, 0, 0, 0, 0}) + words(libdeflate_crc32(0, bytes.data(), bytes.size()),
-                                                                       bytes.size(), bytes.size(), name.size());
-    directory += fmt::format("PK\1\2{}{}{}{}", raw<uint16_t>({20}), common,
-                             raw<uint16_t>({0}) + words(0, 0, members.size()), name);
-    members += fmt::format("PK\3\4{}{}{}", common, name, bytes);
-  }
-  return members + directory + "PK\5\6" + words(0, files.size() * 0x10001, directory.size(), members.size()) +
-         raw<uint16_t>({0});
-}
-
-TEST_F(AssimpTest, A3mfStandsOnZWithSrgbColours) {
-  const Model model =
-      read("a.3mf", stored_zip({{"_rels/.rels", R"(<Relationships><Relationship Id="r" Target="/3D/3dmodel.model"
-Type="http://schemas.microsoft.com/3dmanufacturing/2013/01/3dmodel"/></Relationships>)"},
-                                {"3D/3dmodel.model", R"(<model><resources>
-<basematerials id="1"><base name="orange" displaycolor="#FF8000"/></basematerials>
-<object id="2" pid="1" pindex="0"><mesh>
-<vertices><vertex x="0" y="0" z="0"/><vertex x="1" y="0" z="0"/><vertex x="0" y="1" z="0"/></vertices>
-<triangles><triangle v1="0" v2="1" v3="2"/></triangles></mesh></object></resources>
-<build><item objectid="2" transform="1 0 0 0 1 0 0 0 1 0 0 4"/></build></model>)"}}));
-  EXPECT_EQ(model.up, dvec3(0, 0, 1));
-  EXPECT_EQ(corners_of(model).at(1).position, dvec3(1, 0, 4));
-  EXPECT_TRUE(is_close(model.materials.at(0).base_color, vec4(1, 0.21586, 0, 1), 1e-4));
 }
 
 TEST_F(AssimpTest, AFileThatAsksForAllTheMemoryIsRefused) {

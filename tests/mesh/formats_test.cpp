@@ -1,4 +1,6 @@
-// PLY, STL and OFF, and the choice of a reader.
+// PLY, STL, OFF and 3MF, and the choice of a reader.
+#include <libdeflate.h>
+
 #include <random>
 #include <set>
 
@@ -12,6 +14,7 @@ namespace {
 class PlyTest : public MeshTest {};
 class StlTest : public MeshTest {};
 class OffTest : public MeshTest {};
+class ThreeMfTest : public MeshTest {};
 class ModelFileTest : public MeshTest {};
 
 constexpr std::array kEncodings{"ascii", "binary_little_endian", "binary_big_endian"};
@@ -255,6 +258,92 @@ TEST_F(OffTest, FaultsAreNamed) {
   expect_refusal("a.off", "OFF\n2000000000 2000000000 0\n0 0 0\n", "cut short");
   expect_refusal("a.off", vertices + "3 0 1 3", "line 6: index 3 is not among the 3 vertices");
   expect_robust("a.off", vertices + "3 0 1 2 1 0 0\n");
+}
+
+std::string stored_zip(const std::map<std::string, std::string>& files) {
+  const auto words = [](const auto&... values) { return raw<uint32_t>({static_cast<uint32_t>(values)...}); };
+  std::string members;
+  std::string directory;
+  for (const auto& [name, bytes] : files) {
+    const std::string common = raw<uint16_t>({20, 0, 0, 0, 0}) + words(libdeflate_crc32(0, bytes.data(), bytes.size()),
+                                                                       bytes.size(), bytes.size(), name.size());
+    directory += fmt::format("PK\1\2{}{}{}{}", raw<uint16_t>({20}), common,
+                             raw<uint16_t>({0}) + words(0, 0, members.size()), name);
+    members += fmt::format("PK\3\4{}{}{}", common, name, bytes);
+  }
+  return members + directory + "PK\5\6" + words(0, files.size() * 0x10001, directory.size(), members.size()) +
+         raw<uint16_t>({0});
+}
+
+std::string package(std::string_view resources, std::string_view items, std::map<std::string, std::string> files = {}) {
+  files["_rels/.rels"] = R"(<Relationships><Relationship Target="/3D/Root.model" Type="x/3dmodel"/></Relationships>)";
+  files["3D/root.model"] = fmt::format(
+      "\xEF\xBB\xBF<?xml version='1.0'?><model><!-- <item> --><resources>{}</resources><build>{}</build></model>",
+      resources, items);
+  return stored_zip(files);
+}
+
+std::string object_with(std::string_view attributes, std::initializer_list<std::string_view> triangles) {
+  std::string text = fmt::format(
+      R"(<object {}><mesh><vertices><vertex x="0" y="0" z="0"/><vertex z='0' y = "0" x="1"/><vertex x="0" y="1" z="0"/></vertices><triangles>)",
+      attributes);
+  for (const std::string_view properties : triangles)
+    text += fmt::format(R"(<triangle v1="0" v2="1" v3="2" {}/>)", properties);
+  return text + "</triangles></mesh></object>";
+}
+
+TEST_F(ThreeMfTest, ASlicersProjectPlacesObjectsFromOtherParts) {
+  std::string file = package(
+      R"(<object id="1" name="nut &amp; bolt"><components><component p:path="/3D/a.model" objectid="1" transform="0 2 0 -2 0 0 0 0 2 0 0 4"/><component p:path="/3D/a.model" objectid="2"/></components></object>)",
+      R"(<item objectid="1"/><item objectid="1" transform="1 0 0 0 1 0 0 0 1 7 0 0"/>)",
+      {{"3D/a.model", object_with(R"(id="1")", {""}) + object_with(R"(id="2" type="other")", {""})}});
+  const Model model = read("a.3MF", file);
+  EXPECT_EQ(model.up, dvec3(0, 0, 1));
+  EXPECT_THAT(names_of(model), ElementsAre("nut & bolt", "nut & bolt"));
+  EXPECT_THAT(model.meshes, SizeIs(1));
+  EXPECT_EQ(corners_of(model).at(4).position, dvec3(7, 2, 4));
+
+  const uint64_t directory = file.find("PK\1\2");
+  file.resize(file.size() - 22);
+  file +=
+      fmt::format("PK\6\6{}PK\6\7{}PK\5\6{}{}",
+                  raw<uint64_t>({44}) + std::string(12, 0) + raw<uint64_t>({3, 3, file.size() - directory, directory}),
+                  std::string(16, 0), std::string(16, '\xFF'), std::string(2, 0));
+  EXPECT_EQ(corners("zip64.3mf", file), corners_of(model));
+}
+
+TEST_F(ThreeMfTest, TrianglesHaveTheirOwnMaterialsColoursAndTextures) {
+  const std::string properties =
+      R"(<basematerials id="1"><base name="a" displaycolor="#FF8000"/><base name="b" displaycolor="#00000033"/></basematerials>
+<m:colorgroup id="2"><m:color color="#FF0000"/><m:color color="#0000FFFF"/></m:colorgroup>
+<m:texture2d id="3" path="/3D/wood.png"/><m:texture2dgroup id="4" texid="3"><m:tex2coord u="0.5" v="0.25"/></m:texture2dgroup>)";
+  const Model model = read(
+      "a.3mf", package(properties + object_with(R"(id="5" pid="1" pindex="0")",
+                                                {"", R"(p1="1")", R"(pid="2" p1="0" p3="1")", R"(pid="4" p1="0")"}),
+                       R"(<item objectid="5"/>)", {{"3D/wood.png", make_png({.rows = {1, 2, 3}})}}));
+  ASSERT_THAT(model.materials, SizeIs(4));
+  EXPECT_TRUE(is_close(model.materials[0].base_color, vec4(1, 0.21586, 0, 1), 1e-5));
+  EXPECT_EQ(model.materials[1].base_color, vec4(0, 0, 0, 0.2F));
+  const auto found = corners_of(model);
+  EXPECT_EQ(found.at(7).color, vec4(1, 0, 0, 1));
+  EXPECT_EQ(found.at(8).color, vec4(0, 0, 1, 1));
+  EXPECT_EQ(found.at(9).uv, vec2(0.5F, 0.75F));
+  EXPECT_THAT(decode_pixels(model.images.at(model.materials[3].base_color_texture.value().image)),
+              ElementsAre(1, 2, 3, 255));
+  const std::string resources = properties + object_with(R"(id="5" pid="2")", {R"(p1="1")"});
+  expect_survives_mutation(
+      resources, 600, [&](const std::string& mutant) { corners("a.3mf", package(mutant, R"(<item objectid="5"/>)")); });
+}
+
+TEST_F(ThreeMfTest, FaultsAreNamed) {
+  const std::string item = R"(<item objectid="0"/>)";
+  expect_refusal("a.3mf", package("", item), "3d/root.model has no object 0");
+  expect_refusal("a.3mf", package(R"(<object id="0"><component objectid="0"/>)", item), "its own components");
+  std::string doubling = R"(<object id="40"/>)";
+  for (int i = 0; i < 40; ++i)
+    doubling += fmt::format(R"(<object id="{0}"><component objectid="{1}"/><component objectid="{1}"/>)", i, i + 1);
+  expect_error([&] { read("a.3mf", package(doubling, item)); }, ErrorKind::kLimit, "more than 1000000 objects");
+  expect_robust("a.3mf", package(object_with(R"(id="0")", {""}), item));
 }
 
 TEST_F(ModelFileTest, ContentsWinOverTheName) {

@@ -5,8 +5,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include <glm/gtc/color_space.hpp>
-
 #include <csignal>
 #include <fstream>
 
@@ -50,7 +48,7 @@ void transfer(const Move& move, T& value) {
   }
 }
 
-/// Far more than any sound file needs: compressed XML grows several hundred times as it is unpacked and parsed.
+/// Far more than any sound file needs: the arrays of an FBX file are compressed.
 void limit_child(size_t file_bytes) {
   size_t held_pages = 0;
   std::ifstream("/proc/self/statm") >> held_pages;
@@ -113,18 +111,11 @@ AssimpScene import_apart(Bytes file, std::string_view extension) try {
   fail(ErrorKind::kLimit, "cannot start a process for Assimp: {}", error.code().message());
 }
 
-/// How the formats differ.
-struct Customs {
-  std::string_view extension;
-  bool declares_up = false;
-  bool has_srgb_colors = false;
-};
-
 void check(bool is_sound, std::string_view fault) {
   if (!is_sound) fail(ErrorKind::kBadInput, "{}", fault);
 }
 
-Soup make_soup(AssimpScene::Mesh mesh, const dvec3& origin, const Customs& customs, ThreadPool& pool) {
+Soup make_soup(AssimpScene::Mesh mesh, const dvec3& origin) {
   const size_t count = mesh.positions.size();
   check(std::ranges::all_of(mesh.corners, [&](uint32_t vertex) { return vertex < count; }),
         "a face refers to a vertex that is not there");
@@ -135,13 +126,9 @@ Soup make_soup(AssimpScene::Mesh mesh, const dvec3& origin, const Customs& custo
              .colors = std::move(mesh.colors)}};
   for (vec3& position : soup.vertices.positions) position -= vec3(origin);
   std::vector<vec4>& colors = soup.vertices.colors;
-  if (customs.has_srgb_colors) {
-    decode_colors(colors, 1, pool);
-  } else {
-    // Modellers leave a layer of black that nobody painted.
-    if (std::ranges::all_of(colors, [](const vec4& color) { return vec3(color) == vec3(0); })) colors.clear();
-    for (vec4& color : colors) color = {glm::any(glm::isnan(color)) ? vec3(0) : glm::clamp(vec3(color), 0.0F, 1.0F), 1};
-  }
+  // Modellers leave a layer of black that nobody painted, and use alpha for their own ends.
+  if (std::ranges::all_of(colors, [](const vec4& color) { return vec3(color) == vec3(0); })) colors.clear();
+  for (vec4& color : colors) color = {is_finite(color) ? glm::clamp(vec3(color), 0.0F, 1.0F) : vec3(0), 1};
   soup.elements.runs.push_back({.material = mesh.material, .smoothing = kFaceted});
   if (std::ranges::all_of(mesh.face_sizes, [](uint32_t size) { return size == 3; })) {
     soup.elements.triangles = std::move(mesh.corners);
@@ -155,7 +142,7 @@ Soup make_soup(AssimpScene::Mesh mesh, const dvec3& origin, const Customs& custo
   return soup;
 }
 
-std::vector<Material> make_materials(AssimpScene& scene, const Customs& customs, Reading& file) {
+std::vector<Material> make_materials(const AssimpScene& scene, Reading& file) {
   MaterialMaker maker(file.assets, file.model);
   for (const AssimpScene::Texture& texture : scene.textures) {
     Block block = allocate_block(texture.bytes.size());
@@ -163,11 +150,8 @@ std::vector<Material> make_materials(AssimpScene& scene, const Customs& customs,
     maker.embed(texture.name, {std::move(block), texture.bytes.size()});
   }
   std::vector<Material> materials;
-  for (ClassicMaterial& material : scene.materials) {
-    std::optional<vec3>& diffuse = material.factors.diffuse;
-    if (diffuse && customs.has_srgb_colors) diffuse = glm::convertSRGBToLinear(*diffuse);
-    materials.push_back(maker.make(material));
-  }
+  materials.reserve(scene.materials.size());
+  for (const ClassicMaterial& material : scene.materials) materials.push_back(maker.make(material));
   return materials;
 }
 
@@ -178,12 +162,12 @@ dvec3 nearest_axis(const dvec3& direction) {
   return Model().up;
 }
 
-void read_with_assimp(Reading& file, const Customs& customs) {
-  AssimpScene scene = import_apart(file.bytes.span(), customs.extension);
+void read_with_assimp(Reading& file, std::string_view extension) {
+  AssimpScene scene = import_apart(file.bytes.span(), extension);
   Model& model = file.model;
   model.warnings = std::move(scene.warnings);
-  if (customs.declares_up) file.declared_up = nearest_axis(scene.up);
-  ModelBuilder builder(model, make_materials(scene, customs, file), file.pool);
+  file.declared_up = nearest_axis(scene.up);
+  ModelBuilder builder(model, make_materials(scene, file), file.pool);
 
   std::vector<Box> boxes(scene.meshes.size());
   for (size_t index = 0; index < boxes.size(); ++index) {
@@ -219,7 +203,7 @@ void read_with_assimp(Reading& file, const Customs& customs) {
       Mesh& mesh = model.meshes.emplace_back(Mesh{name});
       for (const uint32_t index : node.meshes) {
         AssimpScene::Mesh source = --uses[index] == 0 ? std::move(scene.meshes[index]) : scene.meshes[index];
-        auto objects = builder.make_primitives(make_soup(std::move(source), placed->second, customs, file.pool), size);
+        auto objects = builder.make_primitives(make_soup(std::move(source), placed->second), size);
         std::ranges::move(objects[0], std::back_inserter(mesh.primitives));
       }
     }
@@ -232,11 +216,10 @@ void read_with_assimp(Reading& file, const Customs& customs) {
 
 }  // namespace
 
-void read_3mf(Reading& file) { read_with_assimp(file, {.extension = ".3mf", .has_srgb_colors = true}); }
 void read_collada(Reading& file) {
   file.bytes = unmarked(file.bytes);
-  read_with_assimp(file, {.extension = ".dae", .declares_up = true});
+  read_with_assimp(file, ".dae");
 }
-void read_fbx(Reading& file) { read_with_assimp(file, {.extension = ".fbx", .declares_up = true}); }
+void read_fbx(Reading& file) { read_with_assimp(file, ".fbx"); }
 
 }  // namespace svetlo::mesh

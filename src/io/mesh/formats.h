@@ -20,13 +20,14 @@ struct Reading {
   std::optional<dvec3> declared_up;
 };
 
+void read_3mf(Reading& file);
 void read_obj(Reading& file);
 void read_off(Reading& file);
 void read_ply(Reading& file);
 void read_stl(Reading& file);
 
 // Through Assimp.
-void read_3mf(Reading& file);
+
 void read_collada(Reading& file);
 void read_fbx(Reading& file);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/fail.h"
+
 namespace svetlo::mesh {
 namespace {
 
@@ -134,6 +136,8 @@ std::optional<TextureUse> MaterialMaker::use(Recipe recipe, const Opened& first,
 }
 
 Material MaterialMaker::make(const ClassicMaterial& classic) {
+  constexpr size_t kMaxMaterials = 250'000;  // each takes a hundred times the bytes that name it
+  if (++made_ > kMaxMaterials) fail(ErrorKind::kLimit, "it has more than {} materials", kMaxMaterials);
   const ClassicFactors& factors = classic.factors;
   std::array<Opened, kMapKinds> maps;
   for (size_t kind = 0; kind < maps.size(); ++kind) maps[kind] = open(classic.maps[kind], classic.folder);

@@ -74,6 +74,7 @@ class MaterialMaker {
 
   /// Maps that name `file` get these bytes.
   void embed(const std::string& file, SharedBytes bytes) { embedded_[file] = std::move(bytes); }
+  [[nodiscard]] bool has_embedded(const std::string& file) const { return embedded_.contains(file); }
 
   Material make(const ClassicMaterial& classic);
 
@@ -90,6 +91,7 @@ class MaterialMaker {
 
   const Assets& assets_;
   Model& model_;
+  size_t made_ = 0;
   std::map<std::string, SharedBytes> embedded_;
   std::map<std::pair<std::string, std::string>, std::optional<SourceImage>> opened_;  // by folder and name
   std::map<std::tuple<Recipe, const SourceImage*, const SourceImage*, int, int>, uint32_t> places_;
