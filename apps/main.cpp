@@ -53,7 +53,9 @@ void render(const RenderOptions& options) {
     catch_interrupt();
     stats = run_job(options.job, {warn, [&](double done, size_t total) { bar.show(done, total); }, &interrupt});
   }
-  if (const double stops = stats.frames.back().exposure; stats.exposure_is_automatic && stops != 0) {
+  if (stats.frames.empty()) {
+    fmt::print(stderr, "every picture is there already\n");
+  } else if (const double stops = stats.frames.back().exposure; stats.exposure_is_automatic && stops != 0) {
     fmt::print(stderr, "automatic exposure: {:+.1f} stops\n", stops);
   }
   if (!stats.files.empty()) {
@@ -82,7 +84,8 @@ struct CompareArguments {
 
 void add_compare_options(CLI::App& command, CompareArguments& arguments) {
   CompareOptions& options = arguments.options;
-  command.add_option("reference", arguments.reference, "the right picture: .png, .jpg, .exr, .hdr or .npz")->required();
+  command.add_option("reference", arguments.reference, "the right picture: .png, .jpg, .webp, .exr, .hdr or .npz")
+      ->required();
   command.add_option("test", arguments.test, "the picture to judge")->required();
   command
       .add_option_function<std::string>(

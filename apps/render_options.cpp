@@ -105,7 +105,7 @@ void add_engine_options(CLI::App& command, Job& job) {
 
 void add_render_options(CLI::App& command, RenderOptions& options) {
   command.add_option_function<std::string>(
-      "scene", [&](Text path) { options.job.scene = path; },
+      "SCENE", [&](Text path) { options.job.scene = path; },
       "a model, or a .toml scene file; default: the built-in scene");
   add_input_options(command, options.job.loading);
   add_output_options(command, options);

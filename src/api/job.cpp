@@ -60,6 +60,23 @@ Shot shot_of(const Setup& setup) {
   return shot;
 }
 
+// A fisheye's corners are about as many radians from its axis as they are focal lengths from its centre.
+bool is_too_wide_to_rasterise(const Camera& camera) {
+  constexpr double kWidest = glm::radians(75.0);
+  if (camera.projection == Camera::Projection::kPanorama) return true;
+  const Intrinsics& k = camera.intrinsics;
+  return camera.is_curved() && k.is_fisheye &&
+         std::hypot(std::max(k.cx, k.size.width - k.cx) / k.fx, std::max(k.cy, k.size.height - k.cy) / k.fy) > kWidest;
+}
+
+void trace_wide_lenses(const Job& job, JobFrames& frames, Settings& settings) {
+  const auto names_pipeline = [](const auto& setting) { return lower_case(setting.first) == "pipeline"; };
+  if (settings.pipeline != Settings::Pipeline::kHybrid || std::ranges::any_of(job.settings, names_pipeline)) return;
+  Shot first;
+  frames.aim(first, 0);
+  if (is_too_wide_to_rasterise(first.camera)) settings.pipeline = Settings::Pipeline::kPath;
+}
+
 void check_options(const Job& job) {
   with_options({}, job);
   check(job.timing);
@@ -180,8 +197,9 @@ JobStats run_job(const Job& job, const JobObserver& observer) {
   Warnings warnings(observer);
   warnings.add_those_of(scene);
   ThreadPool pool(renderer.threads());
-  const Setup setup = with_options(scene.setup(), job);
+  Setup setup = with_options(scene.setup(), job);
   JobFrames frames(job.timing, setup, *scene.model(), asked_for.expects_sequence(), pool);
+  trace_wide_lenses(job, frames, setup.settings);
 
   const Inputs inputs = inputs_of(setup, *scene.model(), frames);
   const OutputPaths outputs = name_outputs(job, frames, inputs);

@@ -4,23 +4,12 @@
 #include <fmt/ranges.h>
 
 #include "io/axis.h"
+#include "io/json_string.h"
 
 namespace svetlo {
 namespace {
 
 bool is_control(char letter) { return static_cast<unsigned char>(letter) < 0x20 || letter == 0x7F; }
-
-std::string json_string(std::string_view text) {
-  std::string result = "\"";
-  for (const char letter : text) {
-    if (is_control(letter) || letter == '"' || letter == '\\') {
-      result += fmt::format("\\u{:04x}", letter);
-    } else {
-      result += letter;
-    }
-  }
-  return result + '"';
-}
 
 // `format(item, index)` gives each item's text.
 template <class Items, class Format>

@@ -78,6 +78,13 @@ TEST_F(CommandLine, OutputsAndFramesGetTheirOwnNames) {
                                               "depth00-0.exr", "hdr00-0.exr"));
 }
 
+TEST_F(CommandLine, AJobWithNothingLeftToDoSucceeds) {
+  put("model.png", "finished");
+  EXPECT_EQ(run("render model.glb --skip-existing --stats -"), 0) << err;
+  EXPECT_EQ(JsonFile("stats", out).root()["frames"].size(), 0);
+  EXPECT_EQ(contents_of(folder / "model.png"), "finished");
+}
+
 TEST_F(CommandLine, NerfPosesEqualTheSameLookAtCameras) {
   put("poses.json", R"({"camera_angle_x": 1.5707963267948966, "w": 40, "h": 40, "frames": [
       {"transform_matrix": [[1,0,0,0], [0,1,0,0], [0,0,1,2], [0,0,0,1]]},
