@@ -128,10 +128,11 @@ TEST_F(PlyTest, ColoursAreSrgbAsBytesOrFloatsOnVerticesOrFaces) {
   const std::string vertices = "element vertex 3\n" + kXyz;
   const std::string face = "element face 1\n" + kIndices;
   const std::string floats = "property float red\nproperty float green\nproperty float blue\nproperty float alpha\n";
-  for (const std::string& file :
-       {text_ply(vertices + kRgb + face, "0 0 0 255 128 0\n1 0 0 0 0 0\n0 1 0 0 0 0\n3 0 1 2"),
-        text_ply(vertices + floats + face, "0 0 0 1 .5019608 0 0\n1 0 0 0 0 0 0\n0 1 0 0 0 0 0\n3 0 1 2"),
-        text_ply(vertices + face + kRgb, "0 0 0\n1 0 0\n0 1 0\n3 0 1 2 255 128 0")}) {
+  const std::array files{
+      text_ply(vertices + kRgb + face, "0 0 0 255 128 0\n1 0 0 0 0 0\n0 1 0 0 0 0\n3 0 1 2"),
+      text_ply(vertices + floats + face, "0 0 0 1 .5019608 0 0\n1 0 0 0 0 0 0\n0 1 0 0 0 0 0\n3 0 1 2"),
+      text_ply(vertices + face + kRgb, "0 0 0\n1 0 0\n0 1 0\n3 0 1 2 255 128 0")};
+  for (const std::string& file : files) {
     EXPECT_TRUE(is_close(corners("a.ply", file).at(0).color, vec4(1, 0.21586, 0, 1), 1e-5)) << file;
   }
   const auto two = corners("a.ply", text_ply(vertices + "element face 2\n" + kIndices + kRgb,
@@ -182,8 +183,9 @@ TEST_F(PlyTest, FaultsAreNamed) {
   expect_refusal("a.ply", text_ply("element vertex 4000000000\n" + kXyz, "0 0 0"), "cut short");
   expect_refusal("a.ply", text_ply("element vertex 1\nproperty real x\n", "0"), "line 4: 'real' is not a type");
   expect_refusal("a.ply", "ply\nformat ascii 1.0\n", "no end_header");
+  const std::string header = "element vertex 3\n" + kXyz + "element face 2\n" + kIndices;
   for (const char* encoding : kEncodings) {
-    PlyWriter ply(encoding, "element vertex 3\n" + kXyz + "element face 2\n" + kIndices);
+    PlyWriter ply(encoding, header);
     ply.row(0.0F, 0.0F, 0.0F).row(1.0F, 0.0F, 0.0F).row(0.0F, 1.0F, 0.0F).row(uint8_t{3}, 0, 1, 2);
     expect_refusal("a.ply", ply.text, "cut short");
     expect_refusal("a.ply", PlyWriter(ply).row(uint8_t{3}, 0, 1, 3).text,

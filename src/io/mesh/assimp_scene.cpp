@@ -121,7 +121,8 @@ class MaterialReader {
     factors.shininess = number(AI_MATKEY_SHININESS);
     factors.opacity = number(AI_MATKEY_OPACITY).value_or(diffuse.value_or(vec4(1)).w);
     // Assimp derives a roughness from any shininess, so only metalness tells of a physically based material.
-    if ((factors.metallic = number(AI_MATKEY_METALLIC_FACTOR))) factors.roughness = number(AI_MATKEY_ROUGHNESS_FACTOR);
+    factors.metallic = number(AI_MATKEY_METALLIC_FACTOR);
+    if (factors.metallic) factors.roughness = number(AI_MATKEY_ROUGHNESS_FACTOR);
     result.maps[kDiffuseMap] = map({aiTextureType_BASE_COLOR, aiTextureType_DIFFUSE});
     result.maps[kOpacityMap] = map({aiTextureType_OPACITY});
     result.maps[kNormalMap] = map({aiTextureType_NORMALS, aiTextureType_NORMAL_CAMERA, aiTextureType_HEIGHT});

@@ -40,7 +40,7 @@ struct AssimpScene {
   std::string error;  // if there is one, nothing else counts
 };
 
-/// Loads the library, which takes several times as long as starting the program. Throws if it is not installed.
+/// Loads the library, which linking would add to the time of every start. Throws if it is not installed.
 void load_assimp();
 
 /// `extension` names the format. Assimp is shown no file but this one. It does not survive every damaged file, and

@@ -117,7 +117,7 @@ Header read_header(std::string_view file) {
 /// Calls `use(read)`, where `read(address)` gives the value there.
 template <class Use>
 auto with_type(Type type, bool is_swapped, const Use& use) {
-  const auto as = [&]<class T>(T) {
+  const auto as = [&]<class T>(T /*example*/) {
     return use([is_swapped](const char* address) {
       auto bytes = load<std::array<std::byte, sizeof(T)>>(reinterpret_cast<const std::byte*>(address));
       if (is_swapped) std::ranges::reverse(bytes);
@@ -126,25 +126,25 @@ auto with_type(Type type, bool is_swapped, const Use& use) {
   };
   switch (type) {
     case Type::kInt8:
-      return as(int8_t());
+      return as(int8_t{0});
     case Type::kUint8:
-      return as(uint8_t());
+      return as(uint8_t{0});
     case Type::kInt16:
-      return as(int16_t());
+      return as(int16_t{0});
     case Type::kUint16:
-      return as(uint16_t());
+      return as(uint16_t{0});
     case Type::kInt32:
-      return as(int32_t());
+      return as(int32_t{0});
     case Type::kUint32:
-      return as(uint32_t());
+      return as(uint32_t{0});
     case Type::kInt64:
-      return as(int64_t());
+      return as(int64_t{0});
     case Type::kUint64:
-      return as(uint64_t());
+      return as(uint64_t{0});
     case Type::kFloat32:
-      return as(float());
+      return as(float{0});
     default:
-      return as(double());
+      return as(double{0});
   }
 }
 
@@ -157,7 +157,7 @@ struct BinaryRows {
   void end_row() {}
   double read(Type type, const Element& element) {
     if (left.size() < size_of(type)) cut_short(element);
-    const double value = with_type(type, is_swapped, [&](const auto& at) { return at(left.data()); });
+    const double value = with_type(type, is_swapped, [&](const auto& at) { return at(&left.front()); });
     left.remove_prefix(size_of(type));
     return value;
   }
@@ -245,7 +245,7 @@ class Body {
     if (header.format != Header::Format::kText) {
       find_binary_pieces(pool);
     } else if (!find_line_pieces(pool)) {
-      TextRows source = text_from(header.body.data());
+      TextRows source = text_from(std::to_address(header.body.begin()));
       for (size_t element = 0; element < header.elements.size(); ++element) walk(source, element);
     }
   }
@@ -301,7 +301,8 @@ class Body {
         const size_t count = std::min(lines, header_.elements[element].rows - row);
         pieces_.push_back({element, row, count, words.position()});
         lines -= count;
-        if ((row += count) < header_.elements[element].rows) continue;
+        row += count;
+        if (row < header_.elements[element].rows) continue;
         for (size_t skipped = 0; skipped < count && words.find_word(); ++skipped) words.skip_line();
         ++element;
         row = 0;
