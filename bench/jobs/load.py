@@ -48,7 +48,8 @@ def load(options: Options) -> Iterator[Row]:
             if any(peer["triangles"] not in (None, own["triangles"]) for peer in peers):
                 sys.exit(f"The programs find different numbers of triangles in {path}.")
             best = min(peer["ms"] for peer in peers)
-            rates = f"{path.stat().st_size / 1e3 / own['ms']:.0f} MB/s, {1e6 * own['ms'] / own['triangles']:.0f} ns a triangle"
+            speed, each = path.stat().st_size / 1e3 / own["ms"], 1e6 * own["ms"] / own["triangles"]
+            rates = f"{speed:.0f} MB/s, {each:.0f} ns a triangle"
             note = "; ".join([rates, *(f"{peer['name']} {peer['ms']:.2f} ms" for peer in peers)])
             yield Row(
                 f"{name}, {triangles:,} triangles", f"{own['ms']:.2f} ms", f"{best:.2f} ms", best / own["ms"], note
