@@ -68,6 +68,9 @@ Model read_model(const fs::path& path, const LoadOptions& options, ThreadPool& p
   if (format.read == nullptr) {
     model = read_gltf(path, pool, options);
   } else {
+    if (options.scene || options.variant)
+      fail(ErrorKind::kUsage, "{}: only glTF has scenes and variants to choose from, and this is {}", path.string(),
+           format.name);
     const Assets assets(path, options);
     mesh::Reading file{read_file(path), path.stem().string(), assets, pool};
     try {

@@ -63,9 +63,19 @@ std::vector<ZipMember> list_zip(Bytes archive) {
                                                 : text_of(archive).rfind("PK\5\6", archive.size() - kEndBytes);
   if (end == std::string_view::npos) fail(ErrorKind::kBadInput, "the zip archive ends early");
   uint64_t offset = field<uint32_t>(archive, end + 16);
-  if (offset == kSeeZip64) fail(ErrorKind::kLimit, "the zip archive is past the limit of 4 GB");
+  uint64_t count = field<uint16_t>(archive, end + 10);
+  // Many writers leave both to a zip64 record even in a small file: sections 4.3.14 and 4.3.15.
+  constexpr size_t kLocatorBytes = 20;
+  if (end >= kLocatorBytes && text_of(archive).substr(end - kLocatorBytes).starts_with("PK\6\7")) {
+    const Bytes large_end = record(archive, field<uint64_t>(archive, end - kLocatorBytes + 8), 56, "PK\6\6");
+    count = field<uint64_t>(large_end, 32);
+    offset = field<uint64_t>(large_end, 48);
+  } else if (offset == kSeeZip64) {
+    damaged("its zip64 directory is missing");
+  }
+  if (count > archive.size() / kEntryBytes) damaged("it lists more members than it can hold");
 
-  std::vector<ZipMember> members(field<uint16_t>(archive, end + 10));
+  std::vector<ZipMember> members(count);
   for (ZipMember& member : members) {
     const Bytes entry = record(archive, offset, kEntryBytes, "PK\1\2");
     const Bytes name = part(archive, offset + kEntryBytes, field<uint16_t>(entry, 28));

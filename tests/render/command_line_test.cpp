@@ -78,6 +78,19 @@ TEST_F(CommandLine, OutputsAndFramesGetTheirOwnNames) {
                                               "depth00-0.exr", "hdr00-0.exr"));
 }
 
+TEST_F(CommandLine, APanoramaIsPathTracedUnlessAPipelineIsNamed) {
+  EXPECT_EQ(run("render model.glb --panorama --size 16x8 --stats -"), 0) << err;
+  EXPECT_TRUE(JsonFile("stats", out).root()["frames"].at(0)["passes"]["paths"]);
+  EXPECT_EQ(run("render model.glb --panorama --pipeline Hybrid"), 2);
+  EXPECT_THAT(err, testing::HasSubstr("a panorama is traced"));
+}
+
+TEST_F(CommandLine, OnlyGltfHasScenesToChooseFrom) {
+  put("flat.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+  EXPECT_EQ(run("info flat.obj --scene 1"), 2);
+  EXPECT_THAT(err, testing::HasSubstr("only glTF"));
+}
+
 TEST_F(CommandLine, AJobWithNothingLeftToDoSucceeds) {
   put("model.png", "finished");
   EXPECT_EQ(run("render model.glb --skip-existing --stats -"), 0) << err;

@@ -151,10 +151,12 @@ TEST_P(Agreement, ClustersBehindAWallAreCulledUntilTheyShow) {
     BufferSet buffers(*device);
     const Settings settings;
     const FrameContext frame{{settings, scene}, camera, buffers.add(camera.projections())};
-    std::vector<float> depths(size_t{200} * 200);
+    std::vector<uint32_t> visibility(size_t{200} * 200 * kVisibilityChannels);
     for (int again = 0; again < 2; ++again) {
       Graph graph({200, 200});
-      device->read_back(graph, render_labels(graph, frame, std::array{Aov::kDepth}).depth, depths.data());
+      device->read_back(graph,
+                        rasterize(graph, frame, graph.add_raster_view(frame.raster_view(Surfaces::kAll)), {0, 0}),
+                        visibility.data());
     }
     Graph graph({1, 1});
     uvec4 bits;

@@ -19,16 +19,9 @@ constexpr size_t kMaxObjects = 1'000'000;  // placed ones too, which each level 
 /// The files of a package, by their paths in lower case from its root.
 class Package {
  public:
-  explicit Package(Bytes file) : archive_(text_of(file)) {
-    // Most writers leave the directory's size and place to a zip64 record even in a small file (APPNOTE 4.3.14).
-    const size_t end = archive_.rfind("PK\5\6");
-    if (end != std::string::npos && end >= 76 && end + 22 <= archive_.size() &&
-        archive_.compare(end - 76, 4, "PK\6\6") == 0) {
-      std::memcpy(&archive_[end + 10], &archive_[end - 76 + 32], 2);
-      std::memcpy(&archive_[end + 16], &archive_[end - 76 + 48], 4);
-    }
+  explicit Package(Bytes file) : archive_(file) {
     size_t packed_bytes = 0;
-    for (const ZipMember& member : list_zip(bytes_of(archive_))) {
+    for (const ZipMember& member : list_zip(archive_)) {
       members[key_of(member.name)] = member;
       packed_bytes += std::min<size_t>(member.packed_bytes, file.size());
     }
@@ -37,7 +30,7 @@ class Package {
 
   static std::string key_of(std::string_view path) { return lower_case(path.substr(path.starts_with('/') ? 1 : 0)); }
 
-  [[nodiscard]] SharedBytes read(const std::string& key) const { return unzip(bytes_of(archive_), members.at(key)); }
+  [[nodiscard]] SharedBytes read(const std::string& key) const { return unzip(archive_, members.at(key)); }
 
   [[nodiscard]] std::string root() const {
     if (members.contains("_rels/.rels")) {
@@ -52,7 +45,7 @@ class Package {
   std::map<std::string, ZipMember> members;
 
  private:
-  std::string archive_;
+  Bytes archive_;
 };
 
 using Id = std::pair<std::string, size_t>;  // a part, and a resource in it
