@@ -102,13 +102,13 @@ class TextureFormats : public Images {
   }
 
   static std::string bmp(int32_t height, const std::vector<uint8_t>& rows) {
-    return "BM" + raw<int32_t>({62, 0, 54, 40, 1, height, 24 << 16 | 1, 0, 8, 0, 0, 0, 0}) + raw(rows);
+    return fmt::format("BM{}{}", raw<int32_t>({62, 0, 54, 40, 1, height, 24 << 16 | 1, 0, 8, 0, 0, 0, 0}), raw(rows));
   }
 
   // Codes of three bits: clear, 0, 1, end.
   static std::string gif() {
-    return "GIF89a" + raw<uint8_t>({1, 0, 2, 0, 0x80, 0, 0, 200, 100, 50, 1,    2,    3, ',', 0,
-                                    0, 0, 0, 1, 0,    2, 0, 0,   2,   2,  0x44, 0x0A, 0, ';'});
+    return fmt::format("GIF89a{}", raw<uint8_t>({1, 0, 2, 0, 0x80, 0, 0, 200, 100, 50, 1,    2,    3, ',', 0,
+                                                 0, 0, 0, 1, 0,    2, 0, 0,   2,   2,  0x44, 0x0A, 0, ';'}));
   }
 
   std::string tiff(uint16_t alpha_kind, std::vector<uint8_t> pixels) {
