@@ -307,10 +307,10 @@ TEST_F(ThreeMfTest, ASlicersProjectPlacesObjectsFromOtherParts) {
 
   const uint64_t directory = file.find("PK\1\2");
   file.resize(file.size() - 22);
-  file +=
-      fmt::format("PK\6\6{}PK\6\7{}PK\5\6{}{}",
-                  raw<uint64_t>({44}) + std::string(12, 0) + raw<uint64_t>({3, 3, file.size() - directory, directory}),
-                  std::string(16, 0), std::string(16, '\xFF'), std::string(2, 0));
+  file += fmt::format(
+      "PK\6\6{}PK\6\7{}PK\5\6{}{}",
+      raw<uint64_t>({44}) + std::string(12, 0) + raw<uint64_t>({3, 3, file.size() - directory, directory}),
+      raw<uint32_t>({0, static_cast<uint32_t>(file.size()), 0, 1}), std::string(16, '\xFF'), std::string(2, 0));
   EXPECT_EQ(corners("zip64.3mf", file), corners_of(model));
 }
 
