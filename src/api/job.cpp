@@ -192,7 +192,8 @@ JobStats run_job(const Job& job, const JobObserver& observer) {
   Renderer renderer(job.device, job.threads);
 
   LoadOptions loading = job.loading;
-  loading.guesses_up &= !gives_poses(job.view);
+  // A guess would roll a camera that is given by its eye alone.
+  loading.guesses_up &= !job.view.eye || job.view.up == Vector{0, 0, 1};
   const Scene scene = job.scene ? Scene::load(*job.scene, renderer.threads(), loading) : Scene::built_in();
   Warnings warnings(observer);
   warnings.add_those_of(scene);

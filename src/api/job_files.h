@@ -1,6 +1,7 @@
 // What a job must know of the files that are there already.
 #pragma once
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <filesystem>

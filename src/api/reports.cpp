@@ -96,8 +96,11 @@ std::string text_name(const std::string& name) { return name.empty() ? "(no name
 
 std::string printable(std::string_view text) {
   std::string result;
+  const bool is_text = is_utf8(text);
   for (const char letter : text)
-    result += is_control(letter) ? fmt::format("\\x{:02x}", letter) : std::string(1, letter);
+    result += is_control(letter) || (!is_text && static_cast<unsigned char>(letter) > 0x7F)
+                  ? fmt::format("\\x{:02x}", letter)
+                  : std::string(1, letter);
   return result;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <ranges>
 
 namespace svetlo {
 namespace {
@@ -50,70 +51,100 @@ std::vector<Run> list_runs(const Model& model, const Geometry& geometry) {
   return runs;
 }
 
-// Twins differ only in the lowest bit.
-uint64_t key_of(const Geometry& geometry, uint32_t triangle, uint64_t space) {
-  std::array<uint64_t, 3> corners{};
+// One for each edge, made of its ends and of the way that the triangle lies from it. Where another triangle is folded
+// back on this one, their keys differ only in the lowest bit.
+using Keys = std::array<uint64_t, 3>;
+
+Keys keys_of(const Geometry& geometry, uint32_t triangle, uint64_t space) {
+  constexpr float kSteps = 16;
+  std::array<vec3, 3> points{};
+  std::array<uint64_t, 3> names{};
   for (int i = 0; i < 3; ++i) {
-    const glm::uvec3 bits = glm::floatBitsToUint(geometry.corner(triangle, i) + 0.0F);
-    corners[i] = mix((uint64_t{bits.x} << 32 | bits.y) + bits.z * 0x9E3779B97F4A7C15);
+    points[i] = geometry.corner(triangle, i) + 0.0F;
+    const glm::uvec3 bits = glm::floatBitsToUint(points[i]);
+    names[i] = mix((uint64_t{bits.x} << 32 | bits.y) + bits.z * 0x9E3779B97F4A7C15);
   }
-  const bool is_rising = (corners[0] < corners[1]) != ((corners[1] < corners[2]) != (corners[2] < corners[0]));
-  return mix(corners[0] + corners[1] + corners[2] + space) << 1 | (is_rising ? 1 : 0);
+  const auto rescaled = [](const vec3& v) { return v / std::max(largest(glm::abs(v)), 1e-37F); };
+  const vec3 normal = rescaled(glm::cross(rescaled(points[1] - points[0]), points[2] - points[0]));
+  Keys keys{};
+  for (int from = 0, to = 1; from < 3; ++from, to = (to + 1) % 3) {
+    // The odd offset keeps the usual slopes away from where rounding would decide.
+    const glm::uvec3 way(rescaled(glm::cross(normal, points[to] - points[from])) * kSteps + (kSteps + 0.43F));
+    keys[from] = mix(names[from] + names[to] + space + (way.x << 16 | way.y << 8 | way.z)) << 1 |
+                 (names[from] < names[to] ? 1 : 0);
+  }
+  return keys;
 }
 
 struct Suspect {
-  uint64_t key;
+  Keys keys;
   uint32_t triangle;
   uint32_t shape;
 };
 
-// A Bloom filter clears nearly all of an ordinary mesh, for much less than sorting it would cost.
-std::vector<Suspect> find_suspects(const Geometry& geometry, std::span<const Run> runs, ThreadPool& pool) {
-  std::vector<std::atomic<uint64_t>> filter(geometry.triangles.size() / 4 + 1);
-  const auto word_of = [&](uint64_t key) -> auto& { return filter[(key >> 32) * filter.size() >> 32]; };
-  const auto bits_of = [](uint64_t key) {
+// Two edges are enough: the two sides of a quad may be split along different diagonals.
+bool is_folded(const Keys& keys, const auto& is_known) {
+  return std::ranges::count_if(keys, [&](uint64_t key) { return is_known(key ^ 1); }) >= 2;
+}
+
+// A Bloom filter, which clears nearly all of an ordinary mesh for much less than sorting it would cost.
+class KeyFilter {
+ public:
+  explicit KeyFilter(size_t triangles) : words_(triangles / 2 + 1) {}
+
+  void prefetch(uint64_t key) { __builtin_prefetch(&word_of(key)); }
+  void add(uint64_t key) { word_of(key).fetch_or(bits_of(key), std::memory_order_relaxed); }
+  bool may_hold(uint64_t key) { return (bits_of(key) & ~word_of(key).load(std::memory_order_relaxed)) == 0; }
+
+ private:
+  std::atomic<uint64_t>& word_of(uint64_t key) { return words_[(key >> 32) * words_.size() >> 32]; }
+  static uint64_t bits_of(uint64_t key) {
     return uint64_t{1} << (key & 63) | uint64_t{1} << ((key >> 6 ^ key) & 63) | uint64_t{1} << ((key >> 12 ^ key) & 63);
-  };
-  RawArray<uint64_t> keys(geometry.triangles.size());
+  }
+
+  std::vector<std::atomic<uint64_t>> words_;
+};
+
+// Calls `visit(run's index, triangle, keys)`, a little after the keys' words were asked for.
+void for_each_triangle(const Geometry& geometry, std::span<const Run> runs, KeyFilter& filter, ThreadPool& pool,
+                       const auto& visit) {
   pool.for_each(runs.size(), [&](size_t index) {
-    constexpr uint32_t kLead = 16;
+    constexpr uint32_t kLead = 8;
+    std::array<Keys, kLead> waiting{};
     const Range range = runs[index].triangles;
     for (uint32_t triangle = range.first; triangle < range.end() + kLead; ++triangle) {
-      if (triangle < range.end())
-        __builtin_prefetch(&word_of(keys[triangle] = key_of(geometry, triangle, runs[index].space)));
-      if (triangle >= range.first + kLead)
-        word_of(keys[triangle - kLead]).fetch_or(bits_of(keys[triangle - kLead]), std::memory_order_relaxed);
+      Keys& keys = waiting[triangle % kLead];
+      if (triangle >= range.first + kLead) visit(index, triangle - kLead, keys);
+      if (triangle >= range.end()) continue;
+      keys = keys_of(geometry, triangle, runs[index].space);
+      for (const uint64_t key : keys) filter.prefetch(key);
     }
   });
-  std::vector<std::vector<Suspect>> found(runs.size());
-  pool.for_each(runs.size(), [&](size_t index) {
-    for (uint32_t triangle = runs[index].triangles.first; triangle < runs[index].triangles.end(); ++triangle) {
-      const uint64_t twin = keys[triangle] ^ 1;
-      if ((bits_of(twin) & ~word_of(twin).load(std::memory_order_relaxed)) == 0)
-        found[index].push_back({keys[triangle], triangle, runs[index].shape});
-    }
-  });
-  std::vector<Suspect> suspects;
-  for (const std::vector<Suspect>& some : found) suspects.insert(suspects.end(), some.begin(), some.end());
-  return suspects;
 }
 
 }  // namespace
 
 void mark_twins(const Model& model, Geometry& geometry, ThreadPool& pool) {
-  std::vector<Suspect> suspects = find_suspects(geometry, list_runs(model, geometry), pool);
-  std::ranges::sort(suspects, {}, &Suspect::key);
-  for (auto first = suspects.begin(); first != suspects.end();) {
-    const auto end =
-        std::find_if(first, suspects.end(), [&](const Suspect& other) { return other.key >> 1 != first->key >> 1; });
-    if (first->key != std::prev(end)->key) {
-      for (const Suspect& twin : std::span(first, end)) {
-        geometry.triangles[twin.triangle].w = 1;
-        geometry.cluster_corners[twin.triangle] |= kCornersOfTwin;
-        geometry.shapes[twin.shape].part.flags |= kPartHasTwins;
-      }
-    }
-    first = end;
+  const std::vector<Run> runs = list_runs(model, geometry);
+  KeyFilter filter(geometry.triangles.size());
+  for_each_triangle(geometry, runs, filter, pool, [&](size_t, uint32_t, const Keys& keys) {
+    for (const uint64_t key : keys) filter.add(key);
+  });
+  std::vector<std::vector<Suspect>> suspects(runs.size());
+  for_each_triangle(geometry, runs, filter, pool, [&](size_t run, uint32_t triangle, const Keys& keys) {
+    if (is_folded(keys, [&](uint64_t key) { return filter.may_hold(key); }))
+      suspects[run].push_back({keys, triangle, runs[run].shape});
+  });
+
+  std::vector<uint64_t> known;
+  for (const Suspect& suspect : suspects | std::views::join)
+    known.insert(known.end(), suspect.keys.begin(), suspect.keys.end());
+  std::ranges::sort(known);
+  for (const Suspect& suspect : suspects | std::views::join) {
+    if (!is_folded(suspect.keys, [&](uint64_t key) { return std::ranges::binary_search(known, key); })) continue;
+    geometry.triangles[suspect.triangle].w = 1;
+    geometry.cluster_corners[suspect.triangle] |= kCornersOfTwin;
+    geometry.shapes[suspect.shape].part.flags |= kPartHasTwins;
   }
 }
 

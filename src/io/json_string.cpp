@@ -5,8 +5,10 @@
 
 namespace svetlo {
 
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text); }
+
 std::string json_string(std::string_view text) {
-  const unsigned last_plain = simdjson::validate_utf8(text) ? 0xFF : 0x7F;
+  const unsigned last_plain = is_utf8(text) ? 0xFF : 0x7F;
   std::string result = "\"";
   for (const char letter : text) {
     const unsigned code = static_cast<unsigned char>(letter);

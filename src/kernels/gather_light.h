@@ -36,7 +36,7 @@ KERNEL Float gloss_over_diffuse(IN(GatherLightParams) p, Pixel at, IN(Vec3) norm
 
 // Light comes through a leaf or a lampshade from behind, so some of its rays start there.
 KERNEL Bool starts_behind(IN(GatherLightParams) p, Pixel at, int index) {
-  Float back_share = load(p.surfaces, at, kProbeBackShare);
+  Float back_share = unpack_pair(load_bits(p.surfaces, at, kProbeDiffuse)).x;
   if (!any_lane(back_share > 0.0f)) return every_lane(false);
   return probe_pair(p.sampling, at, index, uint(2 + kMaxVeils)).x < back_share;
 }

@@ -58,7 +58,7 @@ KERNEL bool place_probes_step(IN(PlaceProbesParams) p, Pixel at, INOUT(ProbeSear
   store_bits_if(takes, p.surfaces, at, kGuideNormal, pack_direction(footing.smooth_normal));
   store_bits_if(takes, p.surfaces, at, kGBufferFaceNormal - kGBufferDepth, pack_direction(footing.face_normal));
   store_bits_if(takes, p.surfaces, at, kGBufferClearance - kGBufferDepth, pack_pair(rounding, footing.facet_depth));
-  store_if(takes, p.surfaces, at, kProbeBackShare, back_share);
+  store_bits_if(takes, p.surfaces, at, kProbeDiffuse, pack_pair(back_share, luminance(surface.finish.base_color)));
   Float head_on = mix(kDielectricReflectance, mean(surface.finish.base_color), surface.finish.metallic);
   store_bits_if(takes, p.surfaces, at, kProbeGloss,
                 pack_pair(max(surface.finish.roughness, kMinProbeRoughness), head_on));

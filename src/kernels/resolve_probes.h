@@ -7,12 +7,13 @@
 KERNELS_BEGIN
 
 // What is near does not only block light, but gives this share back. Under the sky, the probe has seen how bright the
-// two are; indoors it is a guess.
+// two are. Anywhere, it is likely to be about as pale as the probe's own surface.
 KERNEL Float contact_floor(IN(ResolveProbesParams) p, Pixel at) {
   Float sky = saturate(load(p.filtered, at, kMeanSkySeen));
   Float bounced = luminance(load3(p.filtered, at, kMeanBounced));
   Float from_sky = load(p.filtered, at, kMeanLuminance) - bounced;
-  return mix(0.15f, clamp(bounced * sky / max((1.0f - sky) * from_sky, kTiny), 0.1f, 1.0f), saturate(4.0f * sky));
+  Float seen = saturate(bounced * sky / max((1.0f - sky) * from_sky, kTiny)) * saturate(4.0f * sky);
+  return max(max(seen, 0.1f), unpack_pair(load_bits(p.surfaces, at, kProbeDiffuse)).y);
 }
 
 // How much more open the probe is than the surfaces that its light was averaged over. It keeps the mean.

@@ -58,7 +58,8 @@ KERNEL void warp_picture(IN(WarpPictureParams) p, Pixel at) {
   if (any_lane(is_shrunk)) {
     Vec4 sum = radiance;
     for (int i = 0; i < 9; ++i) {
-      if (i != 4) sum += read_cubic(p.source, at, place + across * float(i % 3 - 1) + down * float(i / 3 - 1));
+      int dy = i / 3 - 1;
+      if (i != 4) sum += read_cubic(p.source, at, place + across * float(i % 3 - 1) + down * float(dy));
     }
     radiance = select(is_shrunk, sum * (1.0f / 9.0f), radiance);
   }

@@ -62,7 +62,7 @@ class Gatherer {
         GatherLightParams{frame_.lit_scene(), view_, cache_.read(gather), sampling_of(round.rays, seed), round.rays,
                           gather.read(surfaces_), gather.read(plan), gather.modify(means.current)});
     if (frame_.settings.ao == Settings::Ao::kTraced)
-      trace_contact(std::max(round.rays / 4, 1), ~seed, plan, means.current);
+      trace_contact(std::max(round.rays / (frame_.history != nullptr ? 4 : 2), 1), ~seed, plan, means.current);
 
     ImageId filtered = means.current;
     for (const int spacing : std::span(kSpacings).first(frame_.denoises() ? round.filters : 0))

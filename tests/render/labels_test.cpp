@@ -177,9 +177,10 @@ TEST_P(Labels, FlowFollowsSkinsMorphsAndTheCameraWhateverCameBefore) {
   shot.time = 0.2;
   shot.next = {Camera::look_at({0.5, 0.1, 3.1}, {0, 0.1, 0}, {0.1, 1, 0}, 52), 0.3};
   shot.previous = {Camera::look_at({0.1, 0.2, 2.9}, {0, 0, 0}, {0, 1, 0}, 50), 0.1};
-  for (const auto& [aov, moment] : {std::pair(kFlow, *shot.next), std::pair(kBackwardFlow, *shot.previous)}) {
+  for (const Aov aov : {kFlow, kBackwardFlow}) {
+    const Moment moment = *(aov == kFlow ? shot.next : shot.previous);
     const Scene other(std::make_shared<Model>(show.frozen(moment.time)));
-    rasterised_and_traced([&, aov = aov, moment = moment] {
+    rasterised_and_traced([&] {
       frame = renderer.render(scene, shot);
       Shot later = shot;
       later.time = 0.9;
@@ -257,11 +258,14 @@ TEST_P(Labels, OfTwoCoincidentFacesTheOneThatFacesTheRayWinsAndCastsNoShadowOnTh
     Primitive sheet =
         make_surface({6, 6}, [](double u, double v) { return dvec3(u - 0.5, v - 0.5, 0.3 * u - 0.15) * 4.0; });
     sheet.normals.clear();
+    if (double_sided)
+      sheet = {.positions = {{-2, -2, -0.6}, {2, -2, 0.6}, {2, 2, 0.6}, {-2, 2, -0.6}}, .indices = {0, 1, 2, 0, 2, 3}};
     for (const vec3& color : {vec3(1, 0, 0), vec3(0, 1, 0)}) {
       Material paint = lambert(color);
       paint.double_sided = double_sided;
       add(model, sheet, paint);
       std::ranges::reverse(sheet.indices);
+      if (double_sided) sheet.indices = {3, 2, 1, 3, 1, 0};  // along the other diagonal
     }
     shot.aovs = {kHdr, kInstance};
     for (const int side : {0, 1}) {

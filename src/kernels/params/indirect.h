@@ -100,8 +100,8 @@ struct SettleCacheParams {
 };
 
 // A probe is a pixel of a small picture. It has the G-buffer's last four channels, with a depth of 0 where empty.
-const int kProbeGloss = 4;      // then its lobe's roughness and head-on reflectance, as a pair
-const int kProbeBackShare = 5;  // of its rays, that leave from the far side
+const int kProbeGloss = 4;    // then its lobe's roughness and head-on reflectance, as a pair
+const int kProbeDiffuse = 5;  // the share of its rays that leave from the far side, and its albedo
 const int kProbeSurfaceChannels = 6;
 
 struct PlaceProbesParams {
