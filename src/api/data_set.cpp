@@ -31,6 +31,17 @@ const OutputPattern* choose_pattern(const OutputPaths& outputs) {
 
 void write_text(const fs::path& path, const std::string& text) { write_file(path, std::array{bytes_of(text)}); }
 
+/// It holds the name of the first picture of the data set that a shared file belongs to.
+fs::path owner_note(const fs::path& shared_file) {
+  return shared_file.parent_path() / ".svetlo" / (shared_file.filename().string() + ".owner");
+}
+
+[[noreturn]] void refuse_to_replace(const fs::path& shared_file) {
+  fail(ErrorKind::kCannotWrite,
+       "{} describes other pictures than this job's; write to another folder, or remove the old data set's files",
+       shared_file.string());
+}
+
 /// Held until the process closes it or ends. It is a file, since NFS locks no folder.
 class FileLock {
  public:
@@ -87,20 +98,23 @@ DataSet::DataSet(const Job& job, const Scene& scene, const OutputPaths& outputs,
       pattern_(job.no_output ? nullptr : choose_pattern(outputs)),
       detail_(asks_for(job, AnnotationFormat::kBop) ? RecordDetail::kWholeObjects
               : job.annotations.empty()             ? RecordDetail::kCamera
-                                                    : RecordDetail::kVisibleObjects) {
+                                                    : RecordDetail::kVisibleObjects),
+      file_options_(job.file_options()) {
   if (pattern_ == nullptr) return;
   folder_ = pattern_->folder();
   if (folder_.filename() == "rgb") folder_ = folder_.parent_path();  // as BOP lays out a scene
   // Pictures with other names are another data set.
-  const fs::path first_name = picture_path({}).lexically_relative(folder_);
-  records_folder_ = folder_ / ".svetlo" / fmt::format("{:08x}", murmur_hash3(first_name.lexically_normal().string()));
+  records_folder_ = folder_ / ".svetlo" / fmt::format("{:08x}", murmur_hash3(first_name()));
   if (!makes_data_set(job)) return;
 
   const Model& model = *scene.model();
   std::set<CameraFormat> formats(job.camera_formats.begin(), job.camera_formats.end());
   if (needs_renderer()) formats.insert(CameraFormat::kBop);
+  // Thousandths of a millimetre would end at 65 mm.
+  if (!job.depth_unit && formats.contains(CameraFormat::kBop) && millimetres_per_unit(model) == 1)
+    file_options_.depth_unit = 0.1;
   for (const CameraFormat format : formats)
-    camera_outputs_.push_back({format, folder_, millimetres_per_unit(model), 1 / job.file_options().depth_unit});
+    camera_outputs_.push_back({format, folder_, millimetres_per_unit(model), 1 / file_options_.depth_unit});
   std::vector<CameraRecord> cameras;
   Shot shot;
   for (const size_t frame : frames.numbers()) {
@@ -115,6 +129,7 @@ DataSet::DataSet(const Job& job, const Scene& scene, const OutputPaths& outputs,
 
   if (asks_for(job, AnnotationFormat::kCoco)) shared_files_.push_back(coco_path());
   objects_ = objects_to_annotate(model);
+  categories_ = categories_of(objects_);
   object_of_id_.assign(model.instances.size() + 1, kNoMask);
   for (uint32_t index = 0; index < objects_.size(); ++index)
     std::fill_n(&object_of_id_[1] + objects_[index].instances.first, objects_[index].instances.count, index);
@@ -137,6 +152,8 @@ fs::path DataSet::picture_path(PictureId picture) const {
   const auto lit = std::ranges::find_if(files, [](const OutputFile& file) { return is_lit(file.aovs); });
   return (lit == files.end() ? files.front() : *lit).path;
 }
+
+std::string DataSet::first_name() const { return picture_path({}).lexically_relative(folder_).lexically_normal(); }
 
 fs::path DataSet::record_path(PictureId picture) const {
   return records_folder_ / fmt::format("{}_{}.json", picture.frame, picture.eye);
@@ -171,6 +188,41 @@ std::vector<fs::path> DataSet::own_files(PictureId picture) const {
     for (const char* kind : {"mask", "mask_visib"}) paths.push_back(mask_path(kind, picture, object));
   }
   return paths;
+}
+
+bool DataSet::has_pictures_of_other_frames() const {
+  const fs::path root = pattern_->folder().empty() ? "." : pattern_->folder();
+  for (const auto& entry : fs::recursive_directory_iterator(root, fs::directory_options::skip_permission_denied)) {
+    const fs::path path = entry.path().lexically_normal();
+    const std::string name = entry.path().lexically_relative(root);
+    // Any number in a name may be its frame's.
+    for (size_t start = 0; start < name.size(); ++start) {
+      size_t frame = 0;
+      if (std::from_chars(name.data() + start, name.data() + name.size(), frame).ec == std::errc() &&
+          !std::ranges::binary_search(frames_.numbers(), frame) && picture_path({frame}).lexically_normal() == path)
+        return true;
+    }
+  }
+  return false;
+}
+
+void DataSet::check_no_entry_is_lost() const {
+  for (const fs::path& file : shared_files_) {
+    if (!has_contents(file)) continue;
+    if (has_contents(owner_note(file))) {
+      if (text_of(read_file(owner_note(file)).span()) != first_name()) refuse_to_replace(file);
+      continue;
+    }
+    // The records are gone, so only the pictures tell whether this job is the one that wrote the file.
+    if (!job_.timing.frames.empty() && has_pictures_of_other_frames()) {
+      fail(ErrorKind::kCannotWrite,
+           "{} would lose its other frames, whose records in .svetlo are gone; run all frames with --skip-existing to "
+           "restore them, write to another folder, or remove the old data set's files",
+           file.string());
+    }
+    if (std::ranges::none_of(frames_.numbers(), [&](size_t frame) { return has_contents(picture_path({frame})); }))
+      refuse_to_replace(file);
+  }
 }
 
 bool DataSet::lacks(PictureId picture) const {
@@ -212,7 +264,7 @@ DataSet::Silhouette DataSet::render_alone(const AnnotatedObject& object, Shot sh
 }
 
 DataSet::Entry DataSet::describe(PictureId picture, const Frame& frame, const Shot& shot, Renderer& renderer) {
-  Entry entry{{detail_, frame.camera}};
+  Entry entry{{detail_, frame.camera, {}, categories_}};
   if (!needs_instances()) return entry;
   std::vector<Mask> visible = split_into_masks(frame[Aov::kInstance], object_of_id_, objects_.size());
   if (pose_) pose_->seek(shot.time);
@@ -264,7 +316,8 @@ std::vector<PictureId> DataSet::pictures_to_gather() const {
 void DataSet::gather() const {
   if (!makes_data_set(job_)) return;
   // Each job writes its records before it waits here, so the last to get through sees those of all.
-  const FileLock lock(records_folder_ / "lock");
+  const FileLock lock(records_folder_.parent_path() / "lock");
+  check_no_entry_is_lost();  // a job with other names may have ended meanwhile
   const std::vector<PictureId> pictures = pictures_to_gather();
   const size_t eyes = frames_.eyes().size();
   std::vector<PictureRecord> records(pictures.size());
@@ -280,8 +333,11 @@ void DataSet::gather() const {
     if (record.detail == RecordDetail::kWholeObjects) for_bop[eye].push_back({frame, {}, &record});
   }
 
+  const std::vector<Category> categories = merge_categories(records);
+
+  for (const fs::path& file : shared_files_) write_text(owner_note(file), first_name());
   for (const CameraOutput& output : camera_outputs_) write_cameras(output, cameras);
-  if (asks_for(job_, AnnotationFormat::kCoco)) write_text(coco_path(), coco_json(for_coco, objects_));
+  if (asks_for(job_, AnnotationFormat::kCoco)) write_text(coco_path(), coco_json(for_coco, categories));
   for (size_t eye = 0; needs_renderer() && eye < eyes; ++eye) {
     write_text(path_for_eye("scene_gt", eye, ".json"),
                bop_poses_json(for_bop[eye], millimetres_per_unit(*scene_.model())));

@@ -32,6 +32,12 @@ class DataSet {
   [[nodiscard]] const std::vector<std::filesystem::path>& shared_files() const { return shared_files_; }
   [[nodiscard]] std::vector<std::filesystem::path> own_files(PictureId picture) const;
 
+  /// Throws if the shared files are there, and list pictures that the job would drop from them.
+  void check_no_entry_is_lost() const;
+
+  /// The job's, with a depth unit that suits the data set.
+  [[nodiscard]] const FileOptions& file_options() const { return file_options_; }
+
   /// Whether the job has to make an entry for this picture.
   [[nodiscard]] bool lacks(PictureId picture) const;
   /// Whether an entry is made from the `instance` output, and whether it takes further renders.
@@ -63,6 +69,8 @@ class DataSet {
   [[nodiscard]] std::filesystem::path coco_path() const;
   [[nodiscard]] CameraRecord camera_record(PictureId picture, const Camera& camera) const;
   [[nodiscard]] std::vector<PictureId> pictures_to_gather() const;
+  [[nodiscard]] std::string first_name() const;
+  [[nodiscard]] bool has_pictures_of_other_frames() const;
 
   const Job& job_;
   const Scene& scene_;
@@ -70,12 +78,14 @@ class DataSet {
   const JobFrames& frames_;
   const OutputPattern* pattern_;  // of the pictures that the files name; none if there are only videos
   RecordDetail detail_;
+  FileOptions file_options_;
   std::filesystem::path folder_;
   std::filesystem::path records_folder_;
   std::vector<CameraOutput> camera_outputs_;
   std::vector<std::filesystem::path> shared_files_;
 
   std::vector<AnnotatedObject> objects_;
+  std::vector<Category> categories_;
   std::vector<uint32_t> object_of_id_;
   std::optional<Pose> pose_;
   std::vector<Box> mesh_bounds_;

@@ -59,6 +59,7 @@ void JobRun::open_video(const fs::path& path) {
 }
 
 void JobRun::prepare() {
+  parts_.data_set.check_no_entry_is_lost();
   shot_.aovs.clear();
   for (const Task& task : tasks_) add_aovs(shot_.aovs, task.aovs);
   parts_.frames.aim(shot_, tasks_.empty() ? parts_.frames.numbers()[0] : tasks_[0].picture.frame);
@@ -160,7 +161,7 @@ void JobRun::deliver(const Task& task, Frame frame) {
 
 void JobRun::write(const Task& task, const Frame& frame, const std::optional<DataSet::Entry>& entry,
                    bool is_cut_short) {
-  FileOptions options = parts_.job.file_options();
+  FileOptions options = parts_.data_set.file_options();
   if (parts_.frames.is_animated() || parts_.frames.numbers().size() > 1 || parts_.outputs.expects_sequence())
     options.fps = parts_.job.timing.fps;
   parts_.data_set.forget(task.picture);

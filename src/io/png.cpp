@@ -82,7 +82,13 @@ Grey16 encode_id(uint32_t id) {
 }
 
 [[noreturn]] void refuse_depths(const Layer& layer, double unit) {
-  const float farthest = std::ranges::max(layer.view<float>());
+  const auto [nearest, farthest] = std::ranges::minmax(layer.view<float>());
+  if (nearest < 0) {
+    fail(ErrorKind::kLimit,
+         "depth is negative ({}) more than 90 degrees from the camera's axis, and a PNG holds no negative number; ask "
+         "for distance instead, or write .exr or .npz",
+         nearest);
+  }
   fail(ErrorKind::kLimit,
        "{} {} is past the {:g} that a 16-bit PNG holds in steps of {:g}; give --depth-unit {:g}, or write .exr or .npz",
        aov_info(layer.aov).name, farthest, unit * UINT16_MAX, unit,
@@ -92,8 +98,8 @@ Grey16 encode_id(uint32_t id) {
 Scanlines filter_depths(const Layer& layer, double unit) {
   return filter_rows<float>(layer, kGrey16, [&, steps_per_unit = 1 / unit](float depth) {
     // 0 means empty, so a surface is never rounded down to it.
-    const double steps = depth > 0 ? std::max(depth * steps_per_unit, 1.0) : depth * steps_per_unit;
-    if (!rounds_to_16_bits(steps)) refuse_depths(layer, unit);
+    const double steps = depth > 0 ? std::max(depth * steps_per_unit, 1.0) : depth;
+    if (depth < 0 || !rounds_to_16_bits(steps)) refuse_depths(layer, unit);
     return round_to_grey16(steps);
   });
 }

@@ -183,6 +183,18 @@ TEST_F(Annotations, AMeshFileIsPosedFromItsOwnCoordinatesUnderAnyName) {
   const Json pose = read_json("scene_gt.json")["0"].at(0);
   EXPECT_EQ(pose["obj_id"].integer(), 5);
   EXPECT_THAT(numbers(pose["cam_t_m2c"]), are_near({0, 0, 300}));
+
+  // Depth in millimetres has steps of a tenth, unless the job gives others.
+  job.aov_outputs = {{Aov::kDepth, at("depth.png")}};
+  run("a.png");
+  EXPECT_EQ(read_json("scene_camera.json")["0"]["depth_scale"].number(), 0.1);
+  const std::string by_default = contents_of(folder / "depth.png");
+  for (const double unit : {0.1, 1.0}) {
+    job.depth_unit = unit;
+    run("a.png");
+    EXPECT_EQ(read_json("scene_camera.json")["0"]["depth_scale"].number(), unit);
+    EXPECT_EQ(contents_of(folder / "depth.png") == by_default, unit == 0.1);
+  }
 }
 
 }  // namespace

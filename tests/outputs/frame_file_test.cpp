@@ -118,6 +118,13 @@ TEST_F(FrameFiles, TheDepthUnitThatIsSuggestedFitsTheFarthest) {
   EXPECT_THAT(png_samples<uint16_t>(layer), ElementsAre(700, 0, 12346));
 }
 
+TEST_F(FrameFiles, ADepthBehindTheCameraIsRefusedAsNegative) {
+  for (const float depth : {-2.0F, -1e-5F}) {
+    const Layer layer = make_layer<float>(Aov::kDepth, {2, 1}, {0.9F, depth});
+    expect_error([&] { save("out.png", {layer}); }, ErrorKind::kLimit, "no negative number; ask for distance");
+  }
+}
+
 TEST_F(FrameFiles, FloIsMiddleburys) {
   const std::vector<float> flow{3, 2, kUnknownFlow, kUnknownFlow};
   EXPECT_EQ(save("a.flo", {make_layer(Aov::kFlow, {1, 2}, flow)}),

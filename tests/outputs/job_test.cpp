@@ -106,6 +106,61 @@ TEST_F(Jobs, ADataSetListsNoPictureThatIsGoneOrWasReplaced) {
   EXPECT_THAT(std::string(frames.at(0)["file_path"].text()), HasSubstr("02.png"));
 }
 
+TEST_F(Jobs, ScenesThatShareADataSetShareCategoriesByNameInAnyOrder) {
+  const std::array scenes{"[[box]]", "[[sphere]]", "box = [{}]\nsphere = [{position = [0, 2, 0]}]",
+                          "box = [{name = 'crate', label = 2}]"};
+  job.annotations = {AnnotationFormat::kCoco, AnnotationFormat::kBop};
+  for (const bool is_reversed : {false, true}) {
+    for (size_t step = 0; step < scenes.size(); ++step) {
+      job.timing.frames = {is_reversed ? scenes.size() - 1 - step : step};
+      set_scene(scenes[job.timing.frames[0]]);
+      run(is_reversed ? "back/##.png" : "out/##.png");
+    }
+  }
+  EXPECT_TRUE(files_in("out") == files_in("back"));
+  const Json coco = read_json("out/coco.json");
+  std::map<std::string_view, uint64_t> ids;
+  for (const Json& category : coco["categories"].items()) ids[category["name"].text()] = category["id"].integer();
+  EXPECT_EQ(ids, (decltype(ids){{"box", 1}, {"crate", 2}, {"sphere", 3}}));
+  ASSERT_EQ(coco["annotations"].size(), 5);
+  for (const Json& item : coco["annotations"].items())
+    EXPECT_EQ(item["category_id"].integer(), ids.at(item["name"].text()));
+  EXPECT_EQ(read_json("out/scene_gt.json")["1"].at(0)["obj_id"].integer(), 3);
+}
+
+TEST_F(Jobs, PicturesWithOtherNamesDoNotTakeOverADataSetsFiles) {
+  ask_for_everything();
+  run("out/train_{frame}.png");
+  const auto whole = files_in("out");
+  for (int pass = 0; pass < 2; ++pass) {
+    expect_error([&] { run("out/test_{frame}.png"); }, ErrorKind::kCannotWrite, "another folder");
+    run("out/train_{frame}.png");
+    EXPECT_TRUE(files_in("out") == whole);
+    fs::remove_all(folder / "out/.svetlo");
+  }
+  job.annotations = {AnnotationFormat::kCoco};
+  job.camera_formats.clear();
+  run("out/test_{frame}.png");
+  EXPECT_THAT(names_in("out"), testing::IsSupersetOf({"train_coco.json", "test_coco.json"}));
+}
+
+TEST_F(Jobs, ADataSetWithoutItsRecordsLosesNoFrame) {
+  ask_for_everything();
+  job.timing.frames = {0, 1, 2};
+  run("out/##.png");
+  const auto whole = files_in("out");
+  fs::remove_all(folder / "out/.svetlo");
+  job.timing.frames = {1};
+  expect_error([&] { run("out/##.png"); }, ErrorKind::kCannotWrite, "--skip-existing");
+  job.timing.frames = {0, 1, 2};
+  job.skip_existing = true;
+  run("out/##.png");
+  job.timing.frames = {0};
+  job.skip_existing = false;
+  run("out/##.png");
+  EXPECT_TRUE(files_in("out") == whole);
+}
+
 TEST_F(Jobs, EachEyeGetsItsOwnFiles) {
   job.view.turntable.reset();
   expect_error([&] { run("{eye}.png"); }, ErrorKind::kUsage, "--stereo");

@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <map>
-
 #include "io/json_string.h"
 
 namespace svetlo {
@@ -39,8 +37,7 @@ dmat3 rotation_of(const dmat4& transform) {
 
 }  // namespace
 
-std::string coco_json(std::span<const AnnotatedPicture> pictures, std::span<const AnnotatedObject> objects) {
-  std::map<uint32_t, std::string_view> names;
+std::string coco_json(std::span<const AnnotatedPicture> pictures, std::span<const Category> categories) {
   std::vector<std::string> images;
   std::vector<std::string> annotations;
   for (const AnnotatedPicture& picture : pictures) {
@@ -50,7 +47,6 @@ std::string coco_json(std::span<const AnnotatedPicture> pictures, std::span<cons
     for (const ObjectRecord& record : picture.record->objects) {
       if (record.visible.area == 0) continue;
       const AnnotatedObject& object = record.object;
-      names.emplace(object.category.id, object.category.name);
       annotations.push_back(fmt::format(
           R"({{"id": {}, "image_id": {}, "category_id": {}, "name": {}, "instance_range": [{}, {}], "iscrowd": 0, )"
           R"("area": {}, "bbox": {}, "segmentation": {{"size": [{}, {}], "counts": {}}}}})",
@@ -59,11 +55,11 @@ std::string coco_json(std::span<const AnnotatedPicture> pictures, std::span<cons
           json_string(record.visible_counts)));
     }
   }
-  for (const AnnotatedObject& object : objects) names.emplace(object.category.id, object.category.name);
-  std::vector<std::string> categories;
-  categories.reserve(names.size());
-  for (const auto& [id, name] : names)
-    categories.push_back(fmt::format(R"({{"id": {}, "name": {}, "supercategory": ""}})", id, json_string(name)));
+  std::vector<std::string> names;
+  names.reserve(categories.size());
+  for (const Category& category : categories)
+    names.push_back(
+        fmt::format(R"({{"id": {}, "name": {}, "supercategory": ""}})", category.id, json_string(category.name)));
   return fmt::format(R"({{
 "info": {{"description": "Rendered by Svetlo"}},
 "licenses": [],
@@ -75,7 +71,7 @@ std::string coco_json(std::span<const AnnotatedPicture> pictures, std::span<cons
 {}]
 }}
 )",
-                     fmt::join(categories, ",\n"), fmt::join(images, ",\n"), fmt::join(annotations, ",\n"));
+                     fmt::join(names, ",\n"), fmt::join(images, ",\n"), fmt::join(annotations, ",\n"));
 }
 
 std::string bop_poses_json(std::span<const AnnotatedPicture> pictures, double millimetres_per_unit) {

@@ -14,8 +14,7 @@ struct AnnotatedPicture {
   const PictureRecord* record = nullptr;
 };
 
-/// The categories are those of `objects`, and any others that the pictures show.
-std::string coco_json(std::span<const AnnotatedPicture> pictures, std::span<const AnnotatedObject> objects);
+std::string coco_json(std::span<const AnnotatedPicture> pictures, std::span<const Category> categories);
 
 /// `scene_gt.json` and `scene_gt_info.json`, from records of whole objects.
 std::string bop_poses_json(std::span<const AnnotatedPicture> pictures, double millimetres_per_unit);

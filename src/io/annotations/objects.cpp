@@ -20,8 +20,10 @@ std::vector<AnnotatedObject> annotate_entries(const Model& model) {
   for (const Object& entry : model.objects) {
     const uint32_t id = has_labels ? entry.label : ids.try_emplace(entry.name, ids.size() + 1).first->second;
     if (id == 0) continue;
-    objects.push_back(
-        {entry.name, {id, names.try_emplace(id, entry.name).first->second}, entry.instances, entry.world_from_object});
+    objects.push_back({entry.name,
+                       {id, names.try_emplace(id, entry.name).first->second, has_labels},
+                       entry.instances,
+                       entry.world_from_object});
   }
   return objects;
 }
@@ -33,8 +35,9 @@ std::vector<AnnotatedObject> annotate_instances(const Model& model) {
   const bool is_flat = std::ranges::count(std::array{".obj", ".ply", ".stl", ".off"}, extension) > 0;
   // BOP's own models are called obj_000005.ply and so on.
   uint32_t first_id = 1;
+  bool is_given = false;
   if (const std::string stem = file.stem(); extension == ".ply" && stem.starts_with("obj_"))
-    std::from_chars(stem.data() + 4, stem.data() + stem.size(), first_id);
+    is_given = std::from_chars(stem.data() + 4, stem.data() + stem.size(), first_id).ec == std::errc();
 
   std::map<uint32_t, Category> by_mesh;
   std::vector<AnnotatedObject> objects;
@@ -43,7 +46,7 @@ std::vector<AnnotatedObject> annotate_instances(const Model& model) {
     Category& category = by_mesh[instance.mesh];
     if (category.name.empty()) {
       const std::string& name = model.meshes[instance.mesh].name;
-      category = {first_id + static_cast<uint32_t>(by_mesh.size() - 1), name.empty() ? instance.name : name};
+      category = {first_id + static_cast<uint32_t>(by_mesh.size() - 1), name.empty() ? instance.name : name, is_given};
       if (category.name.empty()) category.name = fmt::format("category {}", category.id);
     }
     objects.push_back({instance.name, category, {index, 1}, is_flat ? dmat4(1) : instance.world_from_mesh});
@@ -62,6 +65,14 @@ bool is_near(const dmat4& a, const dmat4& b) {
 
 std::vector<AnnotatedObject> objects_to_annotate(const Model& model) {
   return model.objects.empty() ? annotate_instances(model) : annotate_entries(model);
+}
+
+std::vector<Category> categories_of(std::span<const AnnotatedObject> objects) {
+  std::vector<Category> categories(objects.size());
+  std::ranges::transform(objects, categories.begin(), &AnnotatedObject::category);
+  std::ranges::sort(categories, {}, &Category::id);
+  categories.erase(std::ranges::unique(categories, {}, &Category::id).begin(), categories.end());
+  return categories;
 }
 
 dmat4 world_from_posed_object(const AnnotatedObject& object, const Pose& pose) {

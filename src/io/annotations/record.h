@@ -26,7 +26,12 @@ struct PictureRecord {
   RecordDetail detail = RecordDetail::kCamera;
   Camera camera;                      // with its `size`
   std::vector<ObjectRecord> objects;  // those that show, or with `kWholeObjects` all
+  std::vector<Category> categories;   // all of its scene's, in the order of their ids
 };
+
+/// Gives the objects of records from several scenes one numbering, and returns its categories. An id that the user
+/// chose stays. The other categories are matched by name, and keep the id of their first record unless it is taken.
+std::vector<Category> merge_categories(std::span<PictureRecord> records);
 
 void write_record(const std::filesystem::path& path, const PictureRecord& record);
 PictureRecord read_record(const std::filesystem::path& path);
