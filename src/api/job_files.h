@@ -37,7 +37,7 @@ class Inputs {
 
 /// It stands beside a picture that Ctrl-C cut short.
 inline std::filesystem::path unfinished_mark(const std::filesystem::path& path) {
-  return path.parent_path() / ("." + path.filename().string() + ".unfinished");
+  return path.parent_path() / std::string(".").append(path.filename().string()).append(".unfinished");
 }
 
 /// A power cut, or a farm's placeholder, leaves an empty file.
