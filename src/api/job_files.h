@@ -1,7 +1,6 @@
 // What a job must know of the files that are there already.
 #pragma once
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <filesystem>
@@ -38,7 +37,7 @@ class Inputs {
 
 /// It stands beside a picture that Ctrl-C cut short.
 inline std::filesystem::path unfinished_mark(const std::filesystem::path& path) {
-  return path.parent_path() / fmt::format(".{}.unfinished", path.filename().string());
+  return path.parent_path() / std::string(".").append(path.filename().string()).append(".unfinished");
 }
 
 /// A power cut, or a farm's placeholder, leaves an empty file.
