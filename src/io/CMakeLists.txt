@@ -6,6 +6,7 @@ pkg_check_modules(spng REQUIRED IMPORTED_TARGET GLOBAL spng)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET GLOBAL stb)
 pkg_check_modules(tiff REQUIRED IMPORTED_TARGET GLOBAL libtiff-4>=4.5)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET GLOBAL tomlplusplus>=3.3)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 pkg_check_modules(webp REQUIRED IMPORTED_TARGET GLOBAL libwebp)
 pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 
@@ -55,7 +56,7 @@ target_link_libraries(svetlo_io
   PUBLIC svetlo_scene
   PRIVATE meshoptimizer::meshoptimizer simdjson::simdjson OpenEXR::OpenEXR PkgConfig::deflate PkgConfig::draco
           PkgConfig::spng PkgConfig::stb PkgConfig::tiff PkgConfig::toml PkgConfig::turbojpeg PkgConfig::webp
-          ${CMAKE_DL_LIBS})
+          PkgConfig::utf8proc ${CMAKE_DL_LIBS})
 
 add_subdirectory(annotations)
 add_subdirectory(cameras)

@@ -1,12 +1,16 @@
 #include "io/assets.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <deque>
 #include <mutex>
 #include <set>
 
 #include "io/blame.h"
+#include "io/encoding.h"
 #include "io/file.h"
 #include "io/folder_index.h"
 #include "io/image.h"
@@ -51,6 +55,25 @@ fs::path to_path(std::string name) {
   if (lower_case(name).starts_with("file:")) name.erase(0, 5);
   if (name.find(":/") == 1) name.insert(name.begin(), '/');
   return fs::path(name).lexically_normal();
+}
+
+/// A name with its accents composed, and decomposed as macOS has them. One that is not UTF-8 is from Windows.
+std::vector<std::string> respellings(const std::string& name) {
+  std::vector<std::string> names;
+  const auto add_forms = [&](const std::string& text) {
+    for (const auto normalize : {utf8proc_NFC, utf8proc_NFD}) {
+      const std::unique_ptr<void, void (*)(void*)> form(normalize(reinterpret_cast<const uint8_t*>(text.c_str())),
+                                                        std::free);
+      if (form) names.emplace_back(static_cast<const char*>(form.get()));
+    }
+  };
+  add_forms(name);
+  if (names.empty()) {
+    const Converted converted = to_utf8(name, "WINDOWS-1252", 1);
+    if (converted.unread == 0) add_forms(std::string(text_of(converted.text.span())));
+  }
+  std::erase(names, name);
+  return names;
 }
 
 bool is_url(std::string_view name) {
@@ -214,6 +237,14 @@ class Assets::State {
     }
   }
 
+  fs::path find_entry(const fs::path& folder, const fs::path& name) {
+    if (fs::path entry = folders_.find(folder, name); !entry.empty()) return entry;
+    for (const std::string& spelling : respellings(name.string())) {
+      if (fs::path entry = folders_.find(folder, spelling); !entry.empty()) return entry;
+    }
+    return {};
+  }
+
   /// Each step is judged before the disk is asked about the next, so that nothing is learnt of what lies outside.
   Found walk_to(const fs::path& place) {
     const auto root_of = [&](const fs::path& path) {
@@ -224,7 +255,7 @@ class Assets::State {
     fs::path reached = *root;
     std::error_code error;
     for (const fs::path& step : place.lexically_relative(*root)) {
-      reached = folders_.find(reached, step);
+      reached = find_entry(reached, step);
       if (reached.empty()) return {.obstacle = kMissing};
       if (!fs::is_symlink(reached, error)) continue;
       reached = fs::canonical(reached, error);

@@ -16,9 +16,9 @@ namespace svetlo {
 /// Models come from strangers, so this reaches only what lies under the model's own folder or the asset root.
 /// Any number of threads may use it.
 ///
-/// A `name` is as the model spells it: with either kind of slash, in any letter case, percent-encoded or not, or as an
-/// absolute path on the exporter's machine. It counts from `base`, which is the folder of some `File::path`; if that is
-/// empty, or holds no such file, from the model's folder.
+/// A `name` is as the model spells it: with either kind of slash, in any letter case or Unicode normal form, in
+/// Windows-1252, percent-encoded or not, or as an absolute path on the exporter's machine. It counts from `base`, which
+/// is the folder of some `File::path`; if that is empty, or holds no such file, from the model's folder.
 class Assets {
  public:
   struct File {

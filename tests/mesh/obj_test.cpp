@@ -1,4 +1,6 @@
 #include <locale>
+#include <random>
+#include <set>
 
 #include "mesh_test.h"
 
@@ -92,6 +94,45 @@ TEST_F(ObjTest, ReversedTwinsAreBothKeptWithTheirOwnNormals) {
   ASSERT_THAT(found, SizeIs(6));
   EXPECT_EQ(found[0].normal, vec3(0, 0, 1));
   EXPECT_EQ(found[5].normal, vec3(0, 0, -1));
+}
+
+TEST_F(ObjTest, APolygonGetsTheSameTrianglesFromAnyCornerAndInReverse) {
+  std::vector<std::vector<glm::ivec3>> polygons{
+      {{0, 0, 0}, {1, 0, 0}, {1, 1, 1}, {0, 1, 0}},
+      {{0, 0, 0}, {2, 0, 0}, {3, 2, 0}, {1, 3, 0}, {-1, 2, 0}},
+      {{0, 0, 0}, {4, 0, 0}, {4, 4, 0}, {0, 4, 0}, {0, 0, 0}, {1, 1, 0}, {1, 3, 0}, {3, 3, 0}, {3, 1, 0}, {1, 1, 0}}};
+  std::mt19937 random(3);
+  for (int round = 0; round < 40; ++round) {
+    for (glm::ivec3& corner : polygons.emplace_back(4 + round % 7))
+      corner = glm::ivec3{random() % 4, random() % 4, random() % 2};
+  }
+  using Point = std::array<double, 3>;
+  const auto triangles_of = [&](const std::vector<glm::ivec3>& polygon, bool is_reversed) {
+    std::string text;
+    std::string face = "f";
+    for (size_t i = 0; i < polygon.size(); ++i) {
+      text += fmt::format("v {0} {1} {2}\nvt {0} {1}\n", polygon[i].x, polygon[i].y, polygon[i].z);
+      face += fmt::format(" {0}/{0}", is_reversed ? polygon.size() - i : i + 1);
+    }
+    std::vector<Point> points;
+    for (const Corner& corner : corners("a.obj", text + face)) {
+      EXPECT_EQ(corner.uv, vec2(corner.position.x, 1 - corner.position.y));
+      points.push_back({corner.position.x, corner.position.y, corner.position.z});
+    }
+    if (is_reversed) std::ranges::reverse(points);
+    std::multiset<std::array<Point, 3>> triangles;  // from each of their corners
+    for (size_t i = 0; i < points.size(); ++i)
+      triangles.insert({points[i], points[i - i % 3 + (i + 1) % 3], points[i - i % 3 + (i + 2) % 3]});
+    return triangles;
+  };
+  for (std::vector<glm::ivec3>& polygon : polygons) {
+    const auto expected = triangles_of(polygon, false);
+    for (size_t turn = 0; turn < polygon.size(); ++turn) {
+      std::ranges::rotate(polygon, polygon.begin() + 1);
+      EXPECT_EQ(triangles_of(polygon, false), expected);
+      EXPECT_EQ(triangles_of(polygon, true), expected);
+    }
+  }
 }
 
 TEST_F(ObjTest, ObjectsOrElseGroupsAreInstances) {
@@ -197,12 +238,60 @@ TEST_F(ObjTest, DissolveWinsAndALoneTrOfOneIsOpaque) {
   EXPECT_THAT(scan.warnings, ElementsAre(HasSubstr("Tr 1")));
 }
 
+TEST_F(ObjTest, ADissolveOfZeroIsOpaqueUnlessItIsGlass) {
+  const Model model = read_with("Kd 1 0 0\nd 0");
+  EXPECT_EQ(model.materials.at(0).base_color, vec4(1, 0, 0, 1));
+  EXPECT_EQ(model.materials.at(0).alpha_mode, AlphaMode::kOpaque);
+  EXPECT_THAT(model.warnings, ElementsAre(HasSubstr("opacity of 0")));
+  const Model glass = read_with("Kd 1 1 1\nd 0\nillum 7");
+  EXPECT_EQ(glass.materials.at(0).transmission.weight, 1);
+  EXPECT_THAT(glass.warnings, IsEmpty());
+}
+
+TEST_F(ObjTest, MaterialsMayHaveDecimalCommas) {
+  options.strict = true;
+  EXPECT_EQ(material("Kd 0,8 0,1 1 # red\nd 0,5\nKa what\nvendor x").base_color, vec4(0.8F, 0.1F, 1, 0.5F));
+  put_picture("t.png", {1, 2, 3});
+  EXPECT_EQ(material("bump -bm 0,25 t.png").normal_scale, 0.25F);
+}
+
+TEST_F(ObjTest, AValueThatIsNotUnderstoodIsAWarningOrUnderStrictAnError) {
+  for (const std::string line :
+       {"Kd red", "Kd 1 0", "Kd 1 x 0", "Kd 1,0,0", "Kd nan 0 0", "Ns", "d half", "illum 11"}) {
+    options.strict = false;
+    const Model model = read_with("Kd 0 1 0\n" + line);
+    EXPECT_THAT(model.warnings, ElementsAre(HasSubstr("line 3 of material file 'a.mtl'"))) << line;
+    EXPECT_EQ(model.materials.at(0).base_color, vec4(0, 1, 0, 1)) << line;
+    options.strict = true;
+    expect_error([&] { read_with(line); }, ErrorKind::kBadInput, "line 2 of material file 'a.mtl'");
+  }
+}
+
+TEST_F(ObjTest, TexturesAreFoundDespiteCommentsAndOtherSpellings) {
+  options.strict = true;
+  put_picture("t.png", {1, 0, 0});
+  put_picture("t.png #2.png", {2, 0, 0});
+  put_picture("h\u00F6lz\u20AC.png", {3, 0, 0});
+  put_picture("\u00E9/a\u0308.png", {4, 0, 0});
+  const auto red_of = [&](const std::string& name) {
+    return decode_pixels(read_with("map_Kd " + name).images.at(0)).at(0);
+  };
+  EXPECT_EQ(red_of("t.png # diffuse #1"), 1);
+  EXPECT_EQ(red_of("\"t.png\"\t#diffuse"), 1);
+  EXPECT_EQ(red_of("t.png #2.png"), 2);
+  EXPECT_EQ(red_of("t.png #2.png # diffuse"), 2);
+  EXPECT_EQ(red_of("h\xF6lz\x80.png"), 3);
+  EXPECT_EQ(red_of("HO\u0308LZ\u20AC.png"), 3);
+  EXPECT_EQ(red_of("e\u0301/\u00E4.png"), 4);
+  expect_error([&] { red_of("t.png\x81"); }, ErrorKind::kBadInput, "no such file");
+}
+
 TEST_F(ObjTest, FactorsBecomeTheirPhysicalLikeness) {
   EXPECT_FLOAT_EQ(material("Ns 30").roughness, 0.5F);
   EXPECT_EQ(material("Ks 0 0 0").specular, 0);
   EXPECT_EQ(material("Kd 0 0 0\nKs 0.9 0.8 0.7\nillum 5").specular_color, vec3(0.9F, 0.8F, 0.7F));
   EXPECT_EQ(material("Kd 0 0 0\nNi 1.33\nillum 7").transmission.weight, 1);
-  const Material paint = material("Ns 900\nPr 0.75\nPm 1\nPc 0.5\nKe 3 2 nan\nKd 7");
+  const Material paint = material("Ns 900\nPr 0.75\nPm 1\nPc 0.5\nKe 3 2 -1\nKd 7");
   EXPECT_EQ(vec3(paint.roughness, paint.metallic, paint.clearcoat.weight), vec3(0.75F, 1, 0.5F));
   EXPECT_EQ(paint.emission, vec3(3, 2, 0));
   EXPECT_EQ(paint.base_color, vec4(1));

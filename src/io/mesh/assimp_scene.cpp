@@ -130,10 +130,6 @@ class MaterialReader {
     result.maps[kSpecularMap] = map({aiTextureType_SPECULAR});
     result.maps[kRoughnessMap] = map({aiTextureType_DIFFUSE_ROUGHNESS});
     result.maps[kMetallicMap] = map({aiTextureType_METALNESS});
-    if (factors.opacity == 0 && result.maps[kOpacityMap].file.empty()) {
-      warn_once(scene_.warnings, "materials with an opacity of 0 are drawn opaque, since exporters often invert it");
-      factors.opacity = 1;
-    }
     return result;
   }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "io/gltf/warnings.h"
 
 namespace svetlo::mesh {
 namespace {
@@ -162,6 +163,11 @@ Material MaterialMaker::make(const ClassicMaterial& classic) {
     material.volume.thickness = material.transmission.weight > 0 ? 1 : 0;
   } else {
     set_phong_finish(factors, material);
+  }
+  if (material.base_color.w == 0) {
+    gltf::warn_once(model_.warnings,
+                    "materials with an opacity of 0 are drawn opaque, since exporters often invert it");
+    material.base_color.w = 1;
   }
   material.specular_color_texture = use(Recipe::kPlain, maps[kSpecularMap], {});
   if (has(kSpecularMap)) material.specular = 1;

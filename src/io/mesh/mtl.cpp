@@ -10,6 +10,7 @@ namespace svetlo::mesh {
 namespace {
 
 constexpr std::string_view kKind = "material file";
+constexpr size_t kMostFaultsTold = 10;  // for each file
 
 struct Entry {
   ClassicMaterial material;
@@ -27,14 +28,40 @@ std::string_view unquoted(std::string_view name) {
   return name.size() > 1 && name.starts_with('"') && name.ends_with('"') ? name.substr(1, name.size() - 2) : name;
 }
 
+/// Some exporters write numbers in their user's locale, with a decimal comma.
+bool read_number(Words& words, double& value) {
+  if (words.try_number(value)) return true;
+  Words after = words;
+  std::string word(after.word());
+  std::ranges::replace(word, ',', '.');
+  if (!Words(word).try_number(value)) return false;
+  words = after;
+  return true;
+}
+
 /// Overwrites as many of the components as there are numbers, and says how many that is.
 int read_numbers(Words& words, vec3& values, int most = 3) {
   int count = 0;
-  for (double value = 0; count < most && words.try_number(value); ++count) values[count] = static_cast<float>(value);
+  for (double value = 0; count < most && read_number(words, value); ++count) values[count] = static_cast<float>(value);
   return count;
 }
 
-TextureMap read_map(Words& words) {
+/// A # after a space may start a comment, or be part of the name: the longest reading that names a file wins.
+std::string_view file_named(std::string_view line, const Assets& assets, const std::filesystem::path& folder) {
+  constexpr size_t kMostReadings = 8;
+  std::vector<std::string_view> readings;
+  for (size_t mark = 1; readings.size() < kMostReadings && (mark = line.find('#', mark)) != std::string_view::npos;
+       ++mark) {
+    if (line[mark - 1] == ' ' || line[mark - 1] == '\t')
+      readings.push_back(unquoted(Words(line.substr(0, mark)).rest()));
+  }
+  if (readings.empty() || assets.has(unquoted(line), folder)) return unquoted(line);
+  const auto found =
+      std::find_if(readings.rbegin(), readings.rend(), [&](std::string_view name) { return assets.has(name, folder); });
+  return found == readings.rend() ? unquoted(line) : *found;
+}
+
+TextureMap read_map(Words& words, const Assets& assets, const std::filesystem::path& folder) {
   TextureMap map;
   for (Words before = words;; before = words) {
     const std::string_view option = words.word();
@@ -55,14 +82,14 @@ TextureMap read_map(Words& words) {
                option == "-colorspace" || option == "-texres" || option == "-type") {
       words.word();
     } else {
-      map.file = unquoted(before.rest());
+      map.file = file_named(before.rest(), assets, folder);
       return map;
     }
   }
 }
 
-/// A statement that makes no sense is passed over: the material is still worth having.
-void read_statement(std::string_view key, Words& words, Entry& entry) {
+/// False if the key is one that counts, and its value makes no sense.
+bool read_statement(std::string_view key, Words& words, const Assets& assets, Entry& entry) {
   using Factors = ClassicFactors;
   static constexpr auto kMaps = std::to_array<std::pair<std::string_view, MapKind>>({{"map_kd", kDiffuseMap},
                                                                                      {"map_d", kOpacityMap},
@@ -87,22 +114,35 @@ void read_statement(std::string_view key, Words& words, Entry& entry) {
 
   if (const MapKind* kind = look_up(kMaps, key)) {
     TextureMap& map = entry.material.maps[*kind];
-    if (map.file.empty() || !(is_word(key, "bump") || is_word(key, "map_bump"))) map = read_map(words);
-    return;
+    if (map.file.empty() || !(is_word(key, "bump") || is_word(key, "map_bump")))
+      map = read_map(words, assets, entry.material.folder);
+    return true;
   }
   vec3 values(0);
   const int count = read_numbers(words, values);
-  if (count == 0) return;
-  const vec3 color = count == 3 ? values : vec3(values.x);
+  const bool is_number = count > 0 && std::isfinite(values.x + values.y + values.z);
   Factors& factors = entry.material.factors;
-  if (const auto* number = look_up(kNumbers, key)) factors.** number = values.x;
-  if (const auto* number = look_up(kOptionalNumbers, key)) factors.** number = values.x;
-  if (is_word(key, "kd")) factors.diffuse = color;
-  if (is_word(key, "ks")) factors.specular = color;
-  if (is_word(key, "ke")) factors.emission = color;
-  if (is_word(key, "d")) entry.dissolve = values.x;
-  if (is_word(key, "tr")) entry.transparency = values.x;
-  if (is_word(key, "illum") && values.x >= 0 && values.x <= 10) factors.illumination = static_cast<int>(values.x);
+  const auto set_number = [&](auto& target) {
+    if (is_number) target = values.x;
+    return is_number;
+  };
+  const auto set_color = [&](auto& target) {
+    const bool is_color = is_number && (count == 3 || (count == 1 && !words.has_word()));
+    if (is_color) target = count == 3 ? values : vec3(values.x);
+    return is_color;
+  };
+  if (const auto* number = look_up(kNumbers, key)) return set_number(factors.**number);
+  if (const auto* number = look_up(kOptionalNumbers, key)) return set_number(factors.**number);
+  if (is_word(key, "kd")) return set_color(factors.diffuse);
+  if (is_word(key, "ks")) return set_color(factors.specular);
+  if (is_word(key, "ke")) return set_color(factors.emission);
+  if (is_word(key, "d")) return set_number(entry.dissolve);
+  if (is_word(key, "tr")) return set_number(entry.transparency);
+  if (is_word(key, "illum")) {
+    if (!is_number || values.x < 0 || values.x > 10) return false;
+    factors.illumination = static_cast<int>(values.x);
+  }
+  return true;
 }
 
 class Library {
@@ -155,13 +195,15 @@ class Library {
     }
     is_any_read_ = true;
     Entry* entry = nullptr;
+    size_t faults = 0;
     for (Words words(text_of(bytes.span())); words.find_word(); words.skip_line()) {
       const std::string_view key = words.word();
       if (is_word(key, "newmtl")) {
         const std::string material(words.rest());
         entry = &(entries_[material] = {{.name = material, .folder = library->path.parent_path()}});
-      } else if (entry != nullptr) {
-        read_statement(key, words, *entry);
+      } else if (entry != nullptr && !read_statement(key, words, file_.assets, *entry) && ++faults <= kMostFaultsTold) {
+        file_.assets.leave_out(fmt::format("line {} of {}", words.line(), kKind), name,
+                               fmt::format("the value of {} is not understood", key));
       }
     }
   }

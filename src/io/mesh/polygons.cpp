@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "core/fail.h"
 
@@ -94,8 +95,7 @@ class Outline {
   int64_t steps_left_;  // the worst outlines take cubic time
 };
 
-}  // namespace
-
+/// Whether the fan of triangles round the first corner covers exactly the polygon.
 bool is_fan(std::span<const dvec3> corners) {
   const dvec3 area = area_of(corners);
   for (size_t i = 1; i + 1 < corners.size(); ++i) {
@@ -104,6 +104,78 @@ bool is_fan(std::span<const dvec3> corners) {
   return true;
 }
 
+bool is_before(const dvec3& a, const dvec3& b) { return std::tie(a.x, a.y, a.z) < std::tie(b.x, b.y, b.z); }
+
+/// A way round a polygon.
+struct Walk {
+  size_t count;
+  size_t first;
+  bool is_backward;
+
+  /// The corner after `steps`, which are at most one round.
+  size_t operator[](size_t steps) const {
+    const size_t corner = first + (is_backward ? count - steps : steps);
+    return corner < count ? corner : corner - count;
+  }
+};
+
+/// After how many steps two walks are first at different places; a whole round if never.
+size_t steps_alike(std::span<const dvec3> corners, const Walk& a, const Walk& b) {
+  size_t steps = 0;
+  while (steps < corners.size() && corners[a[steps]] == corners[b[steps]]) ++steps;
+  return steps;
+}
+
+/// The walk in one direction whose positions sort first, in linear time even where they repeat (Shiloach, "Fast
+/// canonization of circular strings", 1981).
+Walk least_walk(std::span<const dvec3> corners, bool is_backward) {
+  const size_t count = corners.size();
+  const auto from = [&](size_t start) { return Walk{count, is_backward ? count - 1 - start : start, is_backward}; };
+  size_t best = 0;
+  for (size_t rival = 1; rival < count;) {
+    const size_t steps = steps_alike(corners, from(best), from(rival));
+    if (steps == count) break;
+    if (is_before(corners[from(rival)[steps]], corners[from(best)[steps]])) {
+      best = std::max(rival, best + steps + 1);
+      rival = best + 1;
+    } else {
+      rival += steps + 1;
+    }
+  }
+  return from(best);
+}
+
+Walk least_walk(std::span<const dvec3> corners) {
+  const Walk forward = least_walk(corners, false);
+  const Walk backward = least_walk(corners, true);
+  const size_t steps = steps_alike(corners, forward, backward);
+  return is_before(corners[backward[steps]], corners[forward[steps]]) ? backward : forward;
+}
+
+}  // namespace
+
 std::vector<uint32_t> triangulate(std::span<const dvec3> corners) { return Outline(flatten(corners)).clip_ears(); }
+
+std::span<const uint32_t> PolygonCutter::cut(std::span<const dvec3> corners) {
+  const size_t count = corners.size();
+  const Walk walk = least_walk(corners);
+  ordered_.resize(count);
+  for (size_t i = 0; i < count; ++i) ordered_[i] = corners[walk[i]];
+  if (is_fan(ordered_)) {
+    if (walk.first == 0 || (count == 4 && walk.first == 2)) return {};
+    const Walk forward{count, walk.first, false};
+    triangles_.resize(3 * (count - 2));
+    for (size_t i = 0; i + 2 < count; ++i) {
+      triangles_[3 * i] = forward[0];
+      triangles_[3 * i + 1] = forward[i + 1];
+      triangles_[3 * i + 2] = forward[i + 2];
+    }
+    return triangles_;
+  }
+  triangles_ = triangulate(ordered_);
+  for (uint32_t& corner : triangles_) corner = walk[corner];
+  if (walk.is_backward) std::ranges::reverse(triangles_);
+  return triangles_;
+}
 
 }  // namespace svetlo::mesh

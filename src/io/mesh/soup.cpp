@@ -45,20 +45,23 @@ void mend_attributes(Soup& soup, ThreadPool& pool) {
   if (std::ranges::none_of(soup.normals, is_given)) soup.elements.normals.clear();
 }
 
-void recut_concave_polygons(Elements& elements, std::span<const vec3> positions, ThreadPool& pool) {
+void recut_polygons(Elements& elements, std::span<const vec3> positions, ThreadPool& pool) {
   pool.for_ranges(elements.polygons.size(), kGrain / 4, [&](size_t begin, size_t end) {
     std::vector<dvec3> corners;
+    std::vector<uint32_t> indices;
+    PolygonCutter cutter;
     for (const Elements::Polygon& polygon : std::span(elements.polygons).subspan(begin, end - begin)) {
       const size_t first = size_t{3} * polygon.first_triangle;
       const auto place_in_fan = [&](size_t corner) { return first + (corner < 2 ? corner : 3 * corner - 4); };
       corners.clear();
       for (size_t i = 0; i < polygon.corners; ++i) corners.emplace_back(positions[elements.triangles[place_in_fan(i)]]);
-      if (is_fan(corners) || !std::ranges::all_of(corners, [](const dvec3& p) { return is_finite(p); })) continue;
-      const std::vector<uint32_t> cut = triangulate(corners);
+      if (!std::ranges::all_of(corners, [](const dvec3& p) { return is_finite(p); })) continue;
+      const std::span<const uint32_t> cut = cutter.cut(corners);
+      if (cut.empty()) continue;
       for (std::vector<uint32_t>* list : {&elements.triangles, &elements.normals, &elements.uvs, &elements.colors}) {
         if (list->empty()) continue;
-        std::vector<uint32_t> indices = cut;
-        for (uint32_t& index : indices) index = (*list)[place_in_fan(index)];
+        indices.resize(cut.size());
+        for (size_t i = 0; i < cut.size(); ++i) indices[i] = (*list)[place_in_fan(cut[i])];
         std::ranges::copy(indices, list->data() + first);
       }
     }
@@ -351,7 +354,7 @@ std::map<uint32_t, std::vector<Primitive>> ModelBuilder::make_primitives(Soup so
   elements.runs.insert(elements.runs.begin(), Run());
   elements.runs.push_back(elements.next_run());
   mend_attributes(soup, pool_);
-  recut_concave_polygons(elements, soup.vertices.positions, pool_);
+  recut_polygons(elements, soup.vertices.positions, pool_);
   if (is_any(soup.vertices.positions, pool_, [](const vec3& point) { return !is_finite(point); })) {
     gltf::warn_once(model_.warnings, "vertices that are not finite are left out, with their faces");
     drop_unplaced(soup);

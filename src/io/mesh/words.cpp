@@ -1,9 +1,8 @@
 #include "io/mesh/words.h"
 
-#include <iconv.h>
-
-#include <memory>
 #include <numeric>
+
+#include "io/encoding.h"
 
 namespace svetlo::mesh {
 namespace {
@@ -11,18 +10,9 @@ namespace {
 constexpr size_t kPieceBytes = size_t{1} << 16;
 
 SharedBytes from_utf16(std::string_view text) {
-  iconv_t opened = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(opened) == -1) fail(ErrorKind::kBadInput, "this system cannot read UTF-16");
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
-  const size_t room = text.size() / 2 * 3;
-  Block block = allocate_block(room);
-  char* from = const_cast<char*>(text.data());
-  char* to = reinterpret_cast<char*>(block.get());
-  size_t unread = text.size();
-  size_t unused = room;
-  iconv(opened, &from, &unread, &to, &unused);
+  const auto [utf8, unread] = to_utf8(text, "UTF-16", 2);
   if (unread > 0) fail(ErrorKind::kBadInput, "the UTF-16 text is damaged at byte {}", text.size() - unread);
-  return {std::move(block), room - unused};
+  return utf8;
 }
 
 }  // namespace

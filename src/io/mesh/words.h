@@ -41,6 +41,8 @@ class Words {
   explicit Words(std::string_view file) : Words(file, file) {}
 
   [[nodiscard]] const char* position() const { return at_; }
+  /// Its number, counted from the start of the file on each call.
+  [[nodiscard]] size_t line() const;
 
   /// Goes to the next word, on whichever line. False if there is none.
   bool find_word() {
@@ -212,7 +214,6 @@ class Words {
 
   /// At a backslash: if it ends the line, goes to the last byte of the line's ending.
   bool skip_joint();
-  [[nodiscard]] size_t line() const;
   [[noreturn]] void reject_number() { reject_word("a number"); }
 
   const char* file_;
