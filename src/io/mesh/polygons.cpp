@@ -146,6 +146,14 @@ Walk least_walk(std::span<const dvec3> corners, bool is_backward) {
 }
 
 Walk least_walk(std::span<const dvec3> corners) {
+  // Nearly always one corner is the least, and its two neighbours settle the direction.
+  const auto least = std::ranges::min_element(corners, is_before);
+  const Walk plain{corners.size(), static_cast<size_t>(least - corners.begin()), false};
+  const dvec3& next = corners[plain[1]];
+  const dvec3& last = corners[plain[plain.count - 1]];
+  if (next != last && std::ranges::count(corners, *least) == 1)
+    return {plain.count, plain.first, is_before(last, next)};
+
   const Walk forward = least_walk(corners, false);
   const Walk backward = least_walk(corners, true);
   const size_t steps = steps_alike(corners, forward, backward);
@@ -163,12 +171,12 @@ std::span<const uint32_t> PolygonCutter::cut(std::span<const dvec3> corners) {
   for (size_t i = 0; i < count; ++i) ordered_[i] = corners[walk[i]];
   if (is_fan(ordered_)) {
     if (walk.first == 0 || (count == 4 && walk.first == 2)) return {};
-    const Walk forward{count, walk.first, false};
-    triangles_.resize(3 * (count - 2));
-    for (size_t i = 0; i + 2 < count; ++i) {
-      triangles_[3 * i] = forward[0];
-      triangles_[3 * i + 1] = forward[i + 1];
-      triangles_[3 * i + 2] = forward[i + 2];
+    const auto apex = static_cast<uint32_t>(walk.first);
+    triangles_.clear();
+    for (uint32_t from = 0; from < count; ++from) {
+      const uint32_t to = from + 1 == count ? 0 : from + 1;
+      if (from == apex || to == apex) continue;
+      for (const uint32_t corner : {from, to, apex}) triangles_.push_back(corner);
     }
     return triangles_;
   }
