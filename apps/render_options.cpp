@@ -38,7 +38,8 @@ void add_output_options(CLI::App& command, RenderOptions& options) {
                      });
   group.add_plain("--output-quality", "1-100", "of .jpg and .webp; default: 92; 100 makes WebP lossless",
                   job.output_quality);
-  group.add("--depth-unit", "LENGTH", "one step of a .png of depth or distance, in scene units; default: 0.001",
+  group.add("--depth-unit", "LENGTH",
+            "one step of a .png of depth or distance, in scene units; default: 0.001, or 0.1 for BOP with a lone PLY",
             job.depth_unit, parse_number);
   group
       .add_repeated("--annotations", "coco,bop", "writes the objects' masks, boxes and poses beside the pictures",

@@ -59,8 +59,6 @@ void check(const TimeOptions& options) {
   check_range(options.fps, 1e-3, 1e3, "--fps");
 }
 
-bool gives_poses(const CameraOptions& options) { return options.eye || options.cameras || !options.keys.empty(); }
-
 JobFrames::JobFrames(const TimeOptions& options, const Setup& setup, const Model& model, bool plays_whole_clip,
                      ThreadPool& pool)
     : start_(options.time),

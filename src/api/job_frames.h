@@ -12,9 +12,6 @@ namespace svetlo {
 /// Throws a usage Error for options that are wrong whatever the scene holds.
 void check(const TimeOptions& options);
 
-/// Whether the options place the camera in the file's coordinates, so that no guess at the up axis may turn it.
-bool gives_poses(const CameraOptions& options);
-
 /// A job's frames: which to render, and the time and camera of any.
 class JobFrames {
  public:
