@@ -6,14 +6,14 @@
 
 KERNELS_BEGIN
 
-// What is near does not only block light, but gives this share back. Under the sky, the probe has seen how bright the
-// two are. Anywhere, it is likely to be about as pale as the probe's own surface.
+// What is near does not only block light, but gives this share back. Under an open sky, the probe has seen how bright
+// the two are. Elsewhere, it is likely to be about as pale as the probe's own surface.
 KERNEL Float contact_floor(IN(ResolveProbesParams) p, Pixel at) {
   Float sky = saturate(load(p.filtered, at, kMeanSkySeen));
   Float bounced = luminance(load3(p.filtered, at, kMeanBounced));
   Float from_sky = load(p.filtered, at, kMeanLuminance) - bounced;
-  Float seen = saturate(bounced * sky / max((1.0f - sky) * from_sky, kTiny)) * saturate(4.0f * sky);
-  return max(max(seen, 0.1f), unpack_pair(load_bits(p.surfaces, at, kProbeDiffuse)).y);
+  Float seen = saturate(bounced * sky / max((1.0f - sky) * from_sky, kTiny));
+  return max(mix(unpack_pair(load_bits(p.surfaces, at, kProbeDiffuse)).y, seen, saturate(2.0f * sky - 0.5f)), 0.1f);
 }
 
 // How much more open the probe is than the surfaces that its light was averaged over. It keeps the mean.
