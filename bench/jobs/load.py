@@ -13,7 +13,10 @@ from peers import PEERS, ROOT, output_of, python_with
 
 FILES = ROOT / "build/bench-models"
 SMALL = 10_000
+LARGE = 5_000_000
 UNREAD = {("trimesh", "FBX")}
+# It is the slower peer for these, and a large 3MF file takes it past 20 GB.
+UNREAD_IF_LARGE = {("trimesh", "3MF"), ("trimesh", "COLLADA")}
 
 
 def load_bench(options: Options) -> Path:
@@ -41,9 +44,9 @@ def load(options: Options) -> Iterator[Row]:
             own = measure([ours, path, str(options.program.threads)], loads)
             peers = [
                 # A slow peer takes minutes over the largest files, beside which the noise is nothing.
-                measure([python, ROOT / "bench/jobs/load_peer.py", peer, path], loads if triangles < 5e6 else 1)
+                measure([python, ROOT / "bench/jobs/load_peer.py", peer, path], loads if triangles < LARGE else 1)
                 for peer in ("trimesh", "f3d")
-                if (peer, name) not in UNREAD
+                if (peer, name) not in UNREAD | (UNREAD_IF_LARGE if triangles >= LARGE else set())
             ]
             if any(peer["triangles"] not in (None, own["triangles"]) for peer in peers):
                 sys.exit(f"The programs find different numbers of triangles in {path}.")

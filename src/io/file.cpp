@@ -70,7 +70,7 @@ void cannot_write(const fs::path& path, std::string_view cause) {
 
 std::string extension_of(const fs::path& path) { return lower_case(path.extension().native()); }
 
-SharedBytes read_file(const fs::path& path) try {
+SharedBytes read_file(const fs::path& path, ThreadPool* pool) try {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat status{};
@@ -79,10 +79,20 @@ SharedBytes read_file(const fs::path& path) try {
 
   const auto size = static_cast<size_t>(status.st_size);
   Block block = allocate_block(size);
-  for (size_t done = 0; done < size;) {
-    const size_t count = uninterrupted([&] { return read(file.get(), block.get() + done, size - done); });
-    if (count == 0) cannot_read(path, "it shrank while it was being read");
-    done += count;
+  const auto read_range = [&](size_t done, size_t end) {
+    while (done < end) {
+      const size_t count =
+          uninterrupted([&] { return pread(file.get(), block.get() + done, end - done, static_cast<off_t>(done)); });
+      if (count == 0) cannot_read(path, "it shrank while it was being read");
+      done += count;
+    }
+  };
+  // Most of the time goes on fresh pages, which threads can share out.
+  constexpr size_t kGrain = size_t{2} << 20;
+  if (pool != nullptr && size > kGrain) {
+    pool->for_ranges(size, kGrain, read_range);
+  } else {
+    read_range(0, size);
   }
   return {std::move(block), size};
 } catch (const std::system_error& error) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/parse.h"
+#include "core/thread_pool.h"
 #include "io/bytes.h"
 #include "io/descriptor.h"
 
@@ -17,7 +18,7 @@ namespace svetlo {
 std::string extension_of(const std::filesystem::path& path);
 
 /// All of a regular file. It is copied, not mapped: images are decoded long after, when the file may have changed.
-SharedBytes read_file(const std::filesystem::path& path);
+SharedBytes read_file(const std::filesystem::path& path, ThreadPool* pool = nullptr);
 
 /// Writes the pieces in order under a temporary name beside `path`, then renames, so that `path` is never partial.
 /// Creates missing folders.

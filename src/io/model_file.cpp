@@ -72,7 +72,7 @@ Model read_model(const fs::path& path, const LoadOptions& options, ThreadPool& p
       fail(ErrorKind::kUsage, "{}: only glTF has scenes and variants to choose from, and this is {}", path.string(),
            format.name);
     const Assets assets(path, options);
-    mesh::Reading file{read_file(path), path.stem().string(), assets, pool};
+    mesh::Reading file{read_file(path, &pool), path.stem().string(), assets, pool};
     try {
       format.read(file);
       if (file.model.instances.empty()) fail(ErrorKind::kBadInput, "as {}, it holds nothing to draw", format.name);
