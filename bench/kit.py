@@ -18,8 +18,8 @@ OPENED_LIBRARIES = ("libvulkan.so.1", "libEGL.so.1", "libXext.so.6")
 # A driver may need newer ones than this machine's.
 SYSTEM_LIBRARIES = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
 FOLDERS = ("scenes/helmet", "scenes/living-room", "scenes/sponza")
-TEXTURE_SIDE = 512
-MAX_BYTES = 60_000_000
+TEXTURE_SIDE = 256
+MAX_BYTES = 62_000_000
 
 
 def output_of(*command: str | Path) -> str:
