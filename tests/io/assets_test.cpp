@@ -43,8 +43,8 @@ TEST_F(AssetFiles, TheClosestSpellingWins) {
   EXPECT_EQ(read("a.png"), "a.png");
   EXPECT_EQ(read("b%20c.png"), "b%20c.png");
   EXPECT_EQ(read("/home/me/maps/a.png"), "maps/a.png");
-  EXPECT_EQ(read("D:/work/a.png"), "a.png");
-  EXPECT_EQ(read("file:///D:/work/d.png"), "textures/d.png");
+  EXPECT_EQ(read("D:/art/a.png"), "a.png");
+  EXPECT_EQ(read("file:///D:/art/d.png"), "textures/d.png");
   const fs::path base = assets().read("mtl/a.png").path.parent_path();
   EXPECT_EQ(read("a.png", base), "mtl/a.png");
   EXPECT_EQ(read("maps/a.png", base), "maps/a.png");

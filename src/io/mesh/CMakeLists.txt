@@ -1,5 +1,6 @@
 target_sources(svetlo_io PRIVATE assimp_formats.cpp assimp_scene.cpp materials.cpp mtl.cpp normals.cpp obj.cpp off.cpp
-                                 ply.cpp polygons.cpp soup.cpp stl.cpp strokes.cpp three_mf.cpp words.cpp)
+                                 ply.cpp ply_header.cpp polygons.cpp soup.cpp stl.cpp strokes.cpp three_mf.cpp
+                                 words.cpp)
 
 # Only its headers and its name: the library is loaded when a file needs it.
 find_package(assimp 5.2 REQUIRED)
